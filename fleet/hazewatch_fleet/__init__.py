@@ -1,0 +1,1 @@
+"""Deploying to stations, collecting their readings, and reporting."""
