@@ -1,0 +1,46 @@
+"""What the host commands say on standard error, and what they keep native libraries from saying."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from tqdm import tqdm
+
+Item = TypeVar("Item")
+STDERR = 2
+
+
+def say(message: str) -> None:
+    tqdm.write(message, file=sys.stderr)
+
+
+def progress(items: Iterable[Item], title: str, total: int) -> Iterable[Item]:
+    """Draw a bar on a terminal; a log file is spared it."""
+    return tqdm(items, title, total, leave=False, disable=None, unit=" photos")
+
+
+@contextmanager
+def hushed() -> Iterator[None]:
+    """Drop standard error for a while. TensorFlow has no switch for its start-up and converter notes."""
+    sys.stderr.flush()
+    kept = os.dup(STDERR)
+    with Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), STDERR)
+    try:
+        yield
+    finally:
+        sys.stderr.flush()
+        os.dup2(kept, STDERR)
+        os.close(kept)
+
+
+def start_keras(backend: str | None = None) -> None:
+    """Import Keras quietly. Call this before any module that imports it."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    if backend:
+        os.environ["KERAS_BACKEND"] = backend
+    with hushed():
+        import keras  # noqa: F401
