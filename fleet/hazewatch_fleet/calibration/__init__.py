@@ -1,0 +1,1 @@
+"""Comparing a camera with a nearby instrument."""

@@ -1,0 +1,43 @@
+"""Times, lengths and shares in words."""
+
+from datetime import UTC, datetime, tzinfo
+
+from hazewatch_fleet.tables.zones import DAY, HOUR
+
+
+def day(time: float, zone: tzinfo = UTC) -> str:
+    moment = datetime.fromtimestamp(time, zone)
+    return f"{moment.day} {moment:%b %Y}"
+
+
+def moment(time: float, zone: tzinfo = UTC) -> str:
+    return f"{day(time, zone)}, {datetime.fromtimestamp(time, zone):%H:%M}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 59.5:
+        return f"{seconds:.0f} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    if hours < 10:
+        return " ".join(f"{count} {unit}" for count, unit in ((hours, "h"), (minutes, "min")) if count)
+    return (
+        f"{seconds / HOUR:.0f} h" if seconds < 3 * DAY else f"{seconds / DAY:,.1f} days".replace(".0 ", " ")
+    )
+
+
+def hours(seconds: float) -> str:
+    return f"{seconds / HOUR:,.0f} h" if seconds >= 10 * HOUR or not seconds else duration(seconds)
+
+
+def percent(share: float) -> str:
+    """Never rounds a little to nothing, or nearly all to all."""
+    if 0 < share < 0.01:
+        return "<1%"
+    return ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+FILTERS = {words.__name__: words for words in (day, moment, duration, hours, percent, counted)}

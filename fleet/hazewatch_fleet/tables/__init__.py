@@ -1,0 +1,1 @@
+"""Reading tables as agencies and spreadsheets write them, with no silent guess."""
