@@ -8,6 +8,7 @@ from pathlib import Path
 
 from hazewatch.csv_text import csv_line
 from hazewatch.errors import HazewatchError
+from hazewatch.hush import hushed
 from hazewatch.image_files import find_images
 
 COLUMNS = ("status", "label", "confidence", "haze_index", "detail")
@@ -26,7 +27,8 @@ def run(options: argparse.Namespace) -> int:
             raise HazewatchError(f"{path} does not exist; give a photo or a folder of photos")
     from hazewatch.photos import Classifier
 
-    classifier = Classifier(options.model)
+    with hushed():  # the runtime announces itself
+        classifier = Classifier(options.model)
     names, photos = tee(_photos(options.paths))
     statuses: set[str] = set()
     for name, verdict in zip(names, classifier.classify_many(photos), strict=True):
