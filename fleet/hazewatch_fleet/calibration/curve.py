@@ -1,6 +1,6 @@
 """A curve that only rises, or only falls, from the haze index to an instrument's logarithm."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,8 @@ Floats = NDArray[np.float64]
 MIN_GROUP = 8  # the median of fewer pairs follows their noise
 
 
-class Curve(NamedTuple):
+@dataclass(frozen=True)
+class Curve:
     index: Floats
     level: Floats
 
@@ -18,7 +19,7 @@ class Curve(NamedTuple):
 
 
 def groups(index: Floats, smallest: int = MIN_GROUP) -> list[NDArray[np.intp]]:
-    """Pairs of a like index. Cuts by rank resolve the many clear readings, cuts by value the few hazy ones."""
+    """Pairs of a like index. Cuts by rank part the many clear readings, cuts by value the few hazy ones."""
     order = np.argsort(index, kind="stable")
     edges = np.r_[np.quantile(index, np.linspace(0, 1, 13)), np.arange(10, 100, 10)]
     cuts = [0]

@@ -10,6 +10,7 @@ import numpy as np
 
 from hazewatch.atomic import replace_file
 from hazewatch.errors import HazewatchError
+from hazewatch_fleet.pages.wording import figure
 from hazewatch_fleet.readings import CameraLog
 
 FORMAT = 1
@@ -27,8 +28,6 @@ class Calibration:
     unit: str
     instrument: str
     days: int
-    error_factor: float
-    max_humidity: float | None
     models: list[str]
     points: list[list[float]]  # index, estimate, low, high; none where agreement is poor
 
@@ -41,13 +40,13 @@ class Calibration:
         ):
             return None
         indexes, *columns = np.array(self.points).T
-        # Two figures are as many as such an estimate can carry.
-        return Estimate(
-            *(float(f"{np.exp(np.interp(index, indexes, np.log(part))):.2g}") for part in columns)
-        )
+        return Estimate(*(float(np.exp(np.interp(index, indexes, np.log(part)))) for part in columns))
 
     def describe(self, estimate: Estimate) -> str:
-        return f"{estimate.value:g} {self.unit}".strip() + f" ({estimate.low:g} to {estimate.high:g})"
+        return (
+            f"{figure(estimate.value)} {self.unit}".strip()
+            + f" ({figure(estimate.low)} to {figure(estimate.high)})"
+        )
 
     def scale(self) -> list[tuple[int, str]]:
         """The estimate at round values of the index."""

@@ -1,6 +1,7 @@
 "use strict";
 // What the charts of every page share. The library and the numbers travel compressed.
-const HOUR = 3600, DAY = 86400;
+const DAY = 86400;
+const DATE = { day: "numeric", month: "short", year: "numeric" };
 const pageStyle = getComputedStyle(document.body);
 const colour = (name) => pageStyle.getPropertyValue(`--${name}`).trim();
 

@@ -36,6 +36,11 @@ def percent(share: float) -> str:
     return ">99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
+def figure(value: float) -> str:
+    """Two significant digits, which is as many as an estimate from a camera can carry."""
+    return f"{float(f'{value:.2g}'):g}"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -44,7 +44,7 @@ def regular_rows(path: Path, content: bytes, notes: list[str]) -> Iterator[tuple
         if garbled := next((cell for cell in cells[name] if "\N{REPLACEMENT CHARACTER}" in cell), None):
             raise table.error("the text is not UTF-8; save the log as CSV UTF-8", cells[name].index(garbled))
         cells[name] = [unicodedata.normalize("NFC", cell) for cell in cells[name]]
-    index = read_numbers(table, cells["haze_index"], fix="write it with two decimals").values
+    index = read_numbers(table, cells["haze_index"], None, 100, "write it with two decimals").values
     for row, (value, status, label) in enumerate(
         zip(index.tolist(), cells["status"], cells["label"], strict=True)
     ):
@@ -76,7 +76,8 @@ def _log_table(path: Path, content: bytes) -> tuple[Table, dict[str, int]]:
 
 def _whole_rows(table: Table, columns: dict[str, int], notes: list[str]) -> Table:
     width = max(columns.values()) + 1
-    whole, torn = [], []
+    whole: list[int] = []
+    torn: list[int] = []
     for at, (row, time) in enumerate(zip(table.rows, table.column(columns["time"]), strict=True)):
         if any(cell.strip() for cell in row[len(table.names) :]):
             raise table.error("this row has more cells than the header; mend it or delete it", at)

@@ -30,7 +30,8 @@ SCHEMA = f"""
         CASE WHEN cell LIKE '''%' THEN regexp_replace(cell, '^''(\\s*[-=+@])', '\\1') ELSE cell END;
     CREATE TABLE rows (
         file INTEGER, station TEXT, camera TEXT, time BIGINT, kind UTINYINT, status UTINYINT, model TEXT,
-        index DOUBLE, unsynced BOOLEAN, replayed BOOLEAN, identity UBIGINT, label TEXT, frame TEXT, detail TEXT
+        index DOUBLE, unsynced BOOLEAN, replayed BOOLEAN, identity UBIGINT,
+        label TEXT, frame TEXT, detail TEXT
     );
     CREATE MACRO kind_of(status, index, basis) AS CASE
         WHEN status = 'dark' THEN {Kind.DARK} WHEN status != 'ok' THEN {Kind.FAULT}
@@ -49,8 +50,8 @@ INSERT = f"""
         SELECT *, file_index, try_cast(haze_index AS DOUBLE) AS index,
             epoch(try_strptime(time, '%Y-%m-%dT%H:%M:%SZ'))::BIGINT AS seconds
         FROM read_csv(
-            $files, columns = {dict.fromkeys(COLUMNS, "TEXT")}, force_not_null = {list(COLUMNS)}, header = true,
-            auto_detect = false, delim = ',', quote = '"', escape = '"', ignore_errors = true,
+            $files, columns = {dict.fromkeys(COLUMNS, "TEXT")}, force_not_null = {list(COLUMNS)},
+            header = true, auto_detect = false, delim = ',', quote = '"', escape = '"', ignore_errors = true,
             hive_partitioning = false, compression = 'none', buffer_size = 4194304
         )
     )

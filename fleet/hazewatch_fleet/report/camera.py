@@ -62,11 +62,11 @@ class CameraSummary:
             return kind.name.lower(), f"{kind.name.lower()} · {int(index)}"
         return kind.name.lower(), STATUSES[self.log.status[-1]].replace("_", " ")
 
-    def estimate(self, row: int, index: float | None = None) -> Estimate | None:
+    def estimate(self, row: int) -> Estimate | None:
         if not self.calibration or not self.log.settled[row] or self.log.lens_doubt[row]:
             return None
         model = self.log.models[self.log.model[row]]
-        return self.calibration.estimate(self.log.index[row] if index is None else index, model)
+        return self.calibration.estimate(self.log.index[row], model)
 
     def faults(self) -> list[Fault]:
         log = self.log

@@ -4,11 +4,10 @@ const DAILY_BEYOND = 32 * DAY;
 const MARKERS_UP_TO = 500;
 const RANGES = { "All": Infinity, "30 days": 30 * DAY, "7 days": 7 * DAY, "24 h": DAY };
 const UNJUDGED = { provisional: "provisional", other: "another task", dark: "dark", fault: "fault", missing: "no data" };
-const DATE = { day: "numeric", month: "short", year: "numeric" };
 
 const positions = (list) => [...list.keys()];
 const fill = (state) => (state === "missing" ? "#fff" : colour(state));
-const stripes = (shape = "/") => ({ shape, fgcolor: colour("hatch"), fillmode: "overlay", size: 5, solidity: 0.22, fgopacity: 1 });
+const STRIPED = { color: "rgba(0,0,0,0)", pattern: { shape: "/", fgcolor: colour("hatch"), bgcolor: "rgba(0,0,0,0)", size: 5, solidity: 0.25 } };
 const indexColour = (index) => colour(index < HAZY_FROM ? "clean-ink" : index < 75 ? "haze3" : "haze4");
 
 // Bars over stretches of time, given as [start, end] pairs.
@@ -55,7 +54,7 @@ function dailyTraces(series) {
   return [
     bands(inState("dark"), 0, 100, { color: fill("dark") }),
     bands(inState("other"), 0, 100, { color: fill("other") }),
-    bands(spans((at) => days.partly[at] || ["missing", "fault"].includes(states[days.state[at]])), 0, 100, { color: "#fff", pattern: stripes() }),
+    bands(spans((at) => days.partly[at] || ["missing", "fault"].includes(states[days.state[at]])), 0, 100, STRIPED),
     bands(spans((at) => days.fault[at]), -6, 4, { color: fill("fault") }),
     bands(spans((at) => days.unsynced[at]), -9, 2, { color: colour("unsynced") }),
     part((at) => Math.min(days.peak[at], HAZY_FROM), (at) => days.low[at], "clean"),
@@ -88,7 +87,7 @@ function closeTraces({ points, gaps, states }, [from, to]) {
     bands(inState("dark"), 0, 100, { color: fill("dark"), opacity: 0.7 }),
     bands(inState("other"), 0, 100, { color: fill("other") }),
     bands(inState("provisional"), 0, 100, { color: fill("provisional"), opacity: 0.35 }),
-    bands([...missing, ...inState("fault")], 0, 100, { color: "#fff", pattern: stripes() }),
+    bands([...missing, ...inState("fault")], 0, 100, STRIPED),
     bands(inState("fault"), -6, 4, { color: fill("fault") }),
     bands(spans((at) => points.unsynced[at]), -9, 2, { color: colour("unsynced") }),
     line("provisional", { color: colour("provisional-ink"), width: 1.2, dash: "dot" }, () => ({ color: colour("provisional-ink") }), ", provisional"),
@@ -136,21 +135,15 @@ async function drawCalendar(element, series, showDay) {
   const dates = all.map((at) => new Date((days.first + at) * DAY * 1000));
   const monthOf = (date) => date.getUTCFullYear() * 12 + date.getUTCMonth();
   const rows = dates.map((date) => monthOf(date) - monthOf(dates[0])), months = [...new Set(rows)];
-  const x = dates.map((date) => date.getUTCDate()), unsynced = all.filter((at) => days.unsynced[at]);
   const rowHeight = Math.max(15, Math.min(30, 230 / months.length));
+  const cells = (chosen, top, marker) => ({
+    type: "bar", x: chosen.map((at) => dates[at].getUTCDate()), y: chosen.map(() => 0.43 - top),
+    base: chosen.map((at) => rows[at] + top), width: 0.86, hoverinfo: "skip", marker,
+  });
   await plot(element, [
-    {
-      type: "bar", x, y: all.map(() => 0.86), base: rows.map((row) => row - 0.43), width: 0.86,
-      hoverinfo: "text", hovertext: all.map((at) => dayText(series, at)),
-      marker: {
-        color: days.state.map((state) => fill(states[state])),
-        pattern: stripes(all.map((at) => (days.partly[at] || states[days.state[at]] === "missing" ? "/" : ""))),
-      },
-    },
-    {
-      type: "bar", x: unsynced.map((at) => x[at]), y: unsynced.map(() => 0.16), base: unsynced.map((at) => rows[at] + 0.27),
-      width: 0.86, hoverinfo: "skip", marker: { color: colour("unsynced") },
-    },
+    { ...cells(all, -0.43, { color: days.state.map((state) => fill(states[state])) }), hoverinfo: "text", hovertext: all.map((at) => dayText(series, at)) },
+    cells(all.filter((at) => days.partly[at] || states[days.state[at]] === "missing"), -0.43, STRIPED),
+    cells(all.filter((at) => days.unsynced[at]), 0.27, { color: colour("unsynced") }),
   ], {
     height: 36 + rowHeight * months.length, hovermode: "closest",
     xaxis: { range: [0.4, 31.6], tickvals: [1, 5, 10, 15, 20, 25, 30], side: "top" },
@@ -169,8 +162,9 @@ function drawHours(element, { hours, states }) {
   return plot(element, [
     {
       type: "bar", x, y: x.map(() => 100), hoverinfo: "text", hovertext: x.map((hour) => `<b>${hour}:00</b><br>${text(hour)}`),
-      marker: { color: x.map((hour) => fill(state(hour))), pattern: stripes(x.map((hour) => (state(hour) === "missing" ? "/" : ""))) },
+      marker: { color: x.map((hour) => fill(state(hour))) },
     },
+    { type: "bar", x, y: x.map((hour) => (state(hour) === "missing" ? 100 : 0)), hoverinfo: "skip", marker: STRIPED },
     { type: "bar", x, y: share, hoverinfo: "skip", marker: { color: colour("haze3") } },
   ], { height: 230, bargap: 0.12, hovermode: "x", xaxis: { dtick: 3, ticksuffix: "h" }, yaxis: { range: [0, 100], dtick: 25, ticksuffix: "%" } });
 }

@@ -35,7 +35,7 @@ class Tally:
     @property
     def partly(self) -> NDArray[np.bool_]:
         """More was lost than was judged, so the stretch must not pass for a whole one."""
-        return (self.judged > 0) & (self.missing + self.seconds[Kind.FAULT] > self.judged)
+        return np.asarray((self.judged > 0) & (self.missing + self.seconds[Kind.FAULT] > self.judged))
 
     def states(self, haziness: Floats, levels: tuple[float, float, float]) -> NDArray[np.intp]:
         """Positions in STATES. Night colours a stretch only if nothing else happened in it."""

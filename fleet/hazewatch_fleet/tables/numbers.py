@@ -25,8 +25,8 @@ class Numbers(NamedTuple):
     unit: str  # as typed beside the numbers, if it was
 
 
-def read_numbers(table: Table, cells: list[str], decimal: str | None = None, fix: str = "") -> Numbers:
-    """Cells with no digit (`NA`, `-`, `no data`) and spreadsheet errors are missing; other text is refused."""
+def read_numbers(table: Table, cells: list[str], decimal: str | None, ceiling: float, fix: str) -> Numbers:
+    """Cells with no digit (`NA`, `-`) and spreadsheet errors are missing; other text is refused."""
     found: dict[str, re.Match[str]] = {}
     for cell in dict.fromkeys(cells):
         text = unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-")
@@ -44,7 +44,7 @@ def read_numbers(table: Table, cells: list[str], decimal: str | None = None, fix
             f"{cell!r} has a unit or flag that other rows lack; use one unit", cells.index(cell)
         )
     mark = decimal or _decimal_mark(
-        table, cells, {cell: match["digits"] for cell, match in found.items()}, fix
+        table, cells, {cell: match["digits"] for cell, match in found.items()}, ceiling, fix
     )
     values = {}
     for cell, match in found.items():
@@ -64,13 +64,18 @@ def _plain(digits: str, mark: str) -> str | None:
     return f"{whole}.{fraction}" if (whole + fraction).isdecimal() else None
 
 
-def _decimal_mark(table: Table, cells: list[str], digits: dict[str, str], fix: str) -> str:
+def _decimal_mark(table: Table, cells: list[str], digits: dict[str, str], ceiling: float, fix: str) -> str:
     marked = {cell: text for cell, text in digits.items() if "." in text or "," in text}
     for text in marked.values():
         possible = [mark for mark in ".," if _plain(text, mark) is not None]
         if len(possible) == 1:
             return possible[0]
-    # Only the likes of 1.234 are left. Between commas that is a decimal, unless the likes of 848 stand beside it.
+    # Only the likes of 1.234 are left. That is a decimal if 1234 is more than the column can hold...
+    if used := set(re.findall("[.,]", "".join(marked.values()))):
+        as_thousands = np.median([float(re.sub(r"\D", "", text)) for text in marked.values()])
+        if len(used) == 1 and as_thousands > ceiling:
+            return used.pop()
+    # ...or between commas, unless the likes of 848 stand beside it.
     has_hundreds = any(len(text) == 3 and text.isdecimal() for text in digits.values())
     if not marked or (table.separator == "," and not has_hundreds and "," not in "".join(marked)):
         return "."

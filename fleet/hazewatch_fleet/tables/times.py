@@ -137,8 +137,8 @@ def unix_times(
         if np.count_nonzero(times == time) > 1:
             winter = timedelta(seconds=_offset(int(time) - DAY, zone, 0))
             raise table.error(
-                f"this time does not exist in {zone}, where the clocks went forward, so the file seems to keep "
-                f"winter time all year; if so, set --timezone UTC{winter.total_seconds() / HOUR:+g}",
+                f"this time does not exist in {zone}, where the clocks went forward, so the file seems "
+                f"to keep winter time all year; if so, set --timezone UTC{winter.total_seconds() / HOUR:+g}",
                 row,
             )
     return times
