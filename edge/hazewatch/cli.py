@@ -17,7 +17,7 @@ COMMANDS = {
     "reset": ("hazewatch", "make a camera learn its view afresh"),
     "doctor": ("hazewatch", "check a station and say what to fix"),
     "train": ("hazewatch_train", "train a network on a folder for each class"),
-    "tune": ("hazewatch_train", "search for the best settings of a recipe"),
+    "tune": ("hazewatch_convert", "search for the best settings of a recipe"),
     "evaluate": ("hazewatch_train", "score and compare models on labelled photos"),
     "inspect": ("hazewatch_train", "draw what a model has learned"),
     "data": ("hazewatch_train", "check a data set, or fetch one"),
