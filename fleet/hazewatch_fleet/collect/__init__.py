@@ -1,0 +1,1 @@
+"""Bringing readings and frames to the host. All that a station sends is treated as untrusted."""

@@ -1,0 +1,1 @@
+"""Reaching stations: connections, and calls of the agent."""
