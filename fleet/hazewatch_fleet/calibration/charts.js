@@ -20,9 +20,9 @@ async function drawComparison(section) {
   const edge = (column) => line(band.map((point) => point[0]), band.map((point) => point[column]), { width: 0 });
   const both = [...measured, ...expected], ends = [Math.min(...both), Math.max(...both)];
   const date = (one) => wallTime(one.day * DAY);
-  const daily = (name, ink) => ({
+  const daily = (name, ink, symbol) => ({
     x: days.map(date), y: days.map((one) => one[name]), mode: "markers",
-    marker: { size: days.length > 120 ? 4 : 8, color: colour(ink) }, hovertemplate: `${name} %{y:.2~r}<extra></extra>`,
+    marker: { size: days.length > 120 ? 4 : 8, color: colour(ink), symbol }, hovertemplate: `${name} %{y:.2~r}<extra></extra>`,
   });
   const links = (chosen, style) =>
     line(chosen.flatMap((one) => [date(one), date(one), null]), chosen.flatMap((one) => [one.measured, one.expected, null]), style);
@@ -35,7 +35,7 @@ async function drawComparison(section) {
     }),
     plot(section.querySelector(".days"), [
       links(days, { color: colour("hatch"), width: 1 }), links(apart, { color: colour("haze3"), width: 4 }),
-      daily("expected", "clean-ink"), daily("measured", "ink"),
+      daily("expected", "clean-ink", "circle-open"), daily("measured", "ink"),
     ], { height: 260, hovermode: "x unified", xaxis: { type: "date" }, yaxis: ratioAxis(days.flatMap((one) => [one.measured, one.expected]), "") }),
   ]);
   section.dataset.state = "drawn";

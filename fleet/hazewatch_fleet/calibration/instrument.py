@@ -20,7 +20,7 @@ from hazewatch_fleet.calibration.quantities import (
 )
 from hazewatch_fleet.calibration.timestamps import Timestamps, read_timestamps
 from hazewatch_fleet.tables.numbers import Numbers, read_numbers
-from hazewatch_fleet.tables.table import Table, parse_table, read_bytes, words
+from hazewatch_fleet.tables.table import DATA_CELL, Table, parse_table, read_bytes, words
 
 MAX_HUMIDITY = 105  # sensors read a little over 100 in fog
 NOT_THE_VALUE = re.compile(
@@ -65,7 +65,7 @@ def read_instrument(path: Path, hints: Hints) -> Instrument:
     stamps = _read(path, hints, hints.where)
     table = stamps.table
     column, quantity = _value_column(stamps, hints)
-    values, typed_unit = _numbers(table, column, hints)
+    values, typed_unit = _numbers(table, column, hints, quantity.ceiling)
     coded = is_missing_code(values, quantity) | np.isin(values, hints.missing)
     notes = []
     if coded.any():
@@ -102,7 +102,7 @@ def _read(path: Path, hints: Hints, where: Sequence[tuple[str, str]]) -> Timesta
         if (
             len(cells) > len(table.names)
             and "".join(cells[len(table.names) :]).strip()
-            and cells[0][:1] != "#"
+            and any(map(DATA_CELL.match, cells))
         ):
             raise table.error(
                 "this row has more cells than the header; "
@@ -135,8 +135,8 @@ def _value_column(stamps: Timestamps, hints: Hints) -> tuple[int, Quantity]:
     return columns[0], wanted[0]
 
 
-def _numbers(table: Table, column: int, hints: Hints) -> Numbers:
-    return read_numbers(table, table.column(column), hints.decimal, "set --decimal point or comma")
+def _numbers(table: Table, column: int, hints: Hints, ceiling: float) -> Numbers:
+    return read_numbers(table, table.column(column), hints.decimal, ceiling, "set --decimal point or comma")
 
 
 def _refuse_mixed_units(table: Table) -> None:
@@ -158,7 +158,7 @@ def _humidity(stamps: Timestamps, hints: Hints) -> Series | None:
         return None
     if len(columns) != 1:
         raise table.error(f"set --humidity to the column with the relative humidity: {table.listed(columns)}")
-    values = _numbers(table, columns[0], hints).values
+    values = _numbers(table, columns[0], hints, MAX_HUMIDITY).values
     values[(values <= 0) | (values > MAX_HUMIDITY) | np.isin(values, hints.missing)] = np.nan
     if np.isnan(values).all():
         if hints.humidity_column or hints.humidity_file:
