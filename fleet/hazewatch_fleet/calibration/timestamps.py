@@ -48,7 +48,7 @@ def read_timestamps(table: Table, named: Sequence[str], zone: tzinfo | None, ord
         if stamp:
             continue
         # Totals and units have no digit where the time goes, and notes stand alone in their row.
-        is_note = sum(map(bool, table.rows[row])) == 1 and not cell[:1].isdigit()
+        is_note = sum(map(bool, table.rows[row])) == 1 and bool(re.match(r"\D", cell))
         lost_its_time = not cell and bool(readable) and readable[0] < row < readable[-1]
         if not is_note and (lost_its_time or re.search(r"\d", cell)):
             raise table.error(f"{cell[:60]!r} is not a date and time; write it like 2024-01-31 14:00", row)

@@ -55,7 +55,7 @@ def _describe(folder: Path, files: tuple[Path, ...]) -> StationFolder:
     try:
         noted = {key: value for key, value in json.loads(path.read_bytes()).items() if value is not None}
         if noted.get("format", STATION_FORMAT) > STATION_FORMAT:
-            raise HazewatchError(f"{path} comes from a later release of hazewatch; upgrade this host")
+            raise HazewatchError("it comes from a later release of hazewatch; upgrade this host")
         minutes, collected = float(noted.get("every_minutes", 0)), noted.get("collected_at")
         return StationFolder(
             root,
@@ -65,5 +65,7 @@ def _describe(folder: Path, files: tuple[Path, ...]) -> StationFolder:
             float(noted["clock_offset_seconds"]) if "clock_offset_seconds" in noted else None,
             int(datetime.fromisoformat(collected).timestamp()) if collected else None,
         )
+    except HazewatchError as error:
+        raise HazewatchError(f"{path}: {error}") from error
     except (ValueError, TypeError, AttributeError) as error:
         raise HazewatchError(f"{path} is damaged ({error}); run `hazewatch collect` again") from error
