@@ -38,11 +38,14 @@ def cron_line(program: Sequence[str | PurePath], config: PurePath, every_minutes
     return f"{cron_schedule(every_minutes)} {command}"
 
 
-def runs_config(line: str, config: Path) -> bool:
-    """Whether a crontab line runs `capture` on this config, by whatever link it names the file."""
+def runs_config(line: str, config: Path, folder: Path | None = None) -> bool:
+    """Whether a command, started in `folder` or else at home, runs `capture` on this config by any link."""
     try:
         words = shlex.split(line.replace(r"\%", "%").replace("--config=", "--config "), comments=True)
-        named = Path(words[words.index("--config") + 1]).expanduser()
-    except (ValueError, IndexError, RuntimeError):
+        start = folder or Path.home()
+        if "cd" in words:
+            start /= Path(words[words.index("cd") + 1]).expanduser()
+        named = words[words.index("--config") + 1] if "--config" in words else "station.toml"
+        return "capture" in words and (start / Path(named).expanduser()).samefile(config)
+    except (ValueError, IndexError, RuntimeError, OSError):
         return False
-    return "capture" in words and (Path.home() / named).resolve() == config.resolve()

@@ -1,0 +1,1 @@
+"""What `hazewatch capture` and `hazewatch doctor` are made of."""
