@@ -33,6 +33,7 @@ def write_page(out: Path, package: str, **values: object) -> None:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        optimized=False,  # a template is used once, so optimizing it costs more than it saves
     )
     environment.filters.update(wording.FILTERS, packed=packed)
     library = (files("plotly") / "package_data" / "plotly.min.js").read_bytes()

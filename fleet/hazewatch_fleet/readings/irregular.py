@@ -26,6 +26,10 @@ class NotALogError(HazewatchError):
     """The file is some other table, or none."""
 
 
+def as_keyword(text: str) -> str:
+    return words(text).replace(" ", "_")
+
+
 def regular_rows(path: Path, content: bytes, notes: list[str]) -> Iterator[tuple[str, ...]]:
     """The rows as a station would have written them. Torn lines are left out, with a note."""
     table, columns = _log_table(path, content)
@@ -34,7 +38,7 @@ def regular_rows(path: Path, content: bytes, notes: list[str]) -> Iterator[tuple
         name: table.column(columns[name]) if name in columns else [""] * len(table.rows) for name in COLUMNS
     }
     for name, allowed in KEYWORDS.items():
-        spelled = {cell: words(cell).replace(" ", "_") for cell in dict.fromkeys(cells[name])}
+        spelled = {cell: as_keyword(cell) for cell in dict.fromkeys(cells[name])}
         for cell, keyword in spelled.items():
             if keyword not in allowed:
                 problem = f"{cell!r} is not a {name}; write one of {', '.join(filter(None, allowed))}"
@@ -67,7 +71,7 @@ def _log_table(path: Path, content: bytes) -> tuple[Table, dict[str, int]]:
         table = parse_table(path, content.decode("utf-8-sig", "replace"), row_per_line=True)
     except HazewatchError as error:
         raise NotALogError(f"{error}, in UTF-8") from error
-    positions = {words(name).replace(" ", "_"): at for at, name in enumerate(table.names)}
+    positions = {as_keyword(name): at for at, name in enumerate(table.names)}
     if lacking := [name for name in NEEDED if name not in positions]:
         problem = f"a log needs the column {lacking[0]!r}; restore its header, and save it as CSV UTF-8"
         raise (NotALogError if len(lacking) > 1 else HazewatchError)(table.error(problem))

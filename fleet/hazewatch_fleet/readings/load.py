@@ -3,7 +3,9 @@
 import glob
 import os
 import tempfile
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +18,14 @@ from hazewatch.log import HEADER
 from hazewatch.reading import COLUMNS, REPLAY_RUN_PREFIX
 from hazewatch.verdict import HAZY_FROM
 from hazewatch_fleet.readings.camera_log import CameraLog, Kind
-from hazewatch_fleet.readings.irregular import KEYWORDS, MONTH_FILE, NotALogError, regular_rows
+from hazewatch_fleet.readings.irregular import (
+    KEYWORDS,
+    MONTH_FILE,
+    NEEDED,
+    NotALogError,
+    as_keyword,
+    regular_rows,
+)
 from hazewatch_fleet.readings.stations import StationFolder, find_stations
 from hazewatch_fleet.tables.table import read_bytes
 
@@ -38,7 +47,8 @@ SCHEMA = f"""
         WHEN index IS NULL THEN {Kind.OTHER_TASK} WHEN basis != 'site' THEN {Kind.PROVISIONAL}
         WHEN index >= {HAZY_FROM} THEN {Kind.HAZY} ELSE {Kind.CLEAN} END;
 """
-# Takes only rows exactly as a station writes them. A file that loses any here is read again with care.
+# Takes only rows whose cells are as a station writes them.
+# A file that loses any here is read again with care.
 INSERT = f"""
     INSERT INTO rows
     SELECT $first + file_index, station, camera, seconds, kind_of(status, index, basis) AS kind,
@@ -47,15 +57,16 @@ INSERT = f"""
         CASE WHEN kind = {Kind.OTHER_TASK} THEN label ELSE '' END, frame,
         CASE WHEN kind = {Kind.DARK} THEN '' ELSE detail END
     FROM (
-        SELECT *, file_index, try_cast(haze_index AS DOUBLE) AS index,
-            epoch(try_strptime(time, '%Y-%m-%dT%H:%M:%SZ'))::BIGINT AS seconds
+        SELECT *, file_index, {{absent}} try_cast(haze_index AS DOUBLE) AS index,
+            epoch(try_strptime(time[:19], ['%Y-%m-%dT%H:%M:%S', '%Y-%m-%d %H:%M:%S']))::BIGINT AS seconds
         FROM read_csv(
-            $files, columns = {dict.fromkeys(COLUMNS, "TEXT")}, force_not_null = {list(COLUMNS)},
-            header = true, auto_detect = false, delim = ',', quote = '"', escape = '"', ignore_errors = true,
+            $files, columns = $columns, force_not_null = $names, new_line = $line_end, header = true,
+            auto_detect = false, delim = ',', quote = '"', escape = '"', ignore_errors = true,
             hive_partitioning = false, compression = 'none', buffer_size = 4194304
         )
     )
-    WHERE seconds IS NOT NULL AND station = trim(station) AND camera = trim(camera)
+    WHERE seconds IS NOT NULL AND (time[20:] = 'Z' OR regexp_full_match(time[20:], '([.]\\d+)?(Z|[+]00:00)'))
+        AND station = trim(station) AND camera = trim(camera)
         AND list_contains($status, status) AND list_contains($basis, basis) AND list_contains($clock, clock)
         AND (index BETWEEN 0 AND 100 OR haze_index = '' AND (status != 'ok' OR basis != 'site'))
 """
@@ -84,8 +95,10 @@ class Logs(NamedTuple):
 
 def read_logs(path: Path) -> Logs:
     stations = find_stations(path)
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_WORKERS)) as pool:
-        parts = list(pool.map(lambda station: _read_station(station, named=path.is_file()), stations))
+    cores = min(os.cpu_count() or 1, MAX_WORKERS)
+    threads = max(1, cores // (len(stations) or 1))
+    with ThreadPoolExecutor(cores) as pool:
+        parts = list(pool.map(lambda station: _read_station(station, path.is_file(), threads), stations))
     cameras = [camera for part in parts for camera in part.cameras]
     notes = [note for part in parts for note in part.notes]
     if not cameras:
@@ -96,16 +109,16 @@ def read_logs(path: Path) -> Logs:
     return Logs(stations, cameras, notes)
 
 
-def _read_station(station: StationFolder, named: bool) -> Logs:
+def _read_station(station: StationFolder, named: bool, threads: int) -> Logs:
     notes: list[str] = []
     with tempfile.TemporaryDirectory(prefix="hazewatch-") as scratch:
-        settings = {"temp_directory": scratch, "memory_limit": MEMORY_PER_WORKER, "threads": "1"}
+        settings = {"temp_directory": scratch, "memory_limit": MEMORY_PER_WORKER, "threads": str(threads)}
         with duckdb.connect(config={**settings, "autoinstall_known_extensions": False}) as database:
             database.execute("SET enable_progress_bar = false;" + SCHEMA)
             if irregular := _insert_regular(database, station.files):
                 mended = Path(scratch, "mended.csv")
                 _mend(irregular, mended, named, notes)
-                _insert(database, [mended], first=len(station.files))
+                _insert(database, [mended], HEADER, first=len(station.files))
             cameras = [
                 _camera_log(database, station, notes, *names)
                 for names in database.execute(CAMERAS).fetchall()
@@ -114,29 +127,45 @@ def _read_station(station: StationFolder, named: bool) -> Logs:
 
 
 def _insert_regular(database: duckdb.DuckDBPyConnection, files: tuple[Path, ...]) -> list[Path]:
-    """Load the files that are whole and unedited, and return the others."""
-    lines = {}
+    """Load the files that are whole and plain, and return the others."""
+    by_header: dict[bytes, dict[Path, int]] = defaultdict(dict)
     for path in files:
         content = read_bytes(path)
-        whole = content.endswith(b"\n") and content.count(b'"') % 2 == 0
-        if content.startswith(HEADER) and whole and b"\0" not in content and b"\r" not in content:
-            lines[path] = content.count(b"\n") - 1
-    try:
-        _insert(database, list(lines), first=0)
-    except duckdb.InvalidInputException:
-        return list(files)
-    loaded = dict(database.execute("SELECT file, count(*) FROM rows GROUP BY file").fetchall())
-    short = {at: path for at, path in enumerate(lines) if loaded.get(at, 0) != lines[path]}
-    if short:
-        database.execute("DELETE FROM rows WHERE list_contains(?, file)", [list(short)])
-    return [path for path in files if path not in lines or path in short.values()]
+        header, lines = content[: content.find(b"\n") + 1], content.count(b"\n")
+        whole = content.endswith(b"\n") and content.count(b'"') % 2 == 0 and b"\0" not in content
+        if whole and content.count(b"\r") == lines * header.endswith(b"\r\n"):
+            by_header[header][path] = lines - 1
+    regular: list[Path] = []
+    first = 0
+    for header, lines_in in by_header.items():
+        with suppress(duckdb.InvalidInputException):
+            _insert(database, list(lines_in), header, first)
+        loaded = dict(database.execute("SELECT file, count(*) FROM rows GROUP BY file").fetchall())
+        for number, (path, lines) in enumerate(lines_in.items(), first):
+            if loaded.get(number) == lines:
+                regular.append(path)
+            elif number in loaded:
+                database.execute("DELETE FROM rows WHERE file = ?", [number])
+        first += len(lines_in)
+    return sorted(set(files) - set(regular))
 
 
-def _insert(database: duckdb.DuckDBPyConnection, files: list[Path], first: int) -> None:
-    if files:
-        patterns = [glob.escape(str(path.absolute())) for path in files]
-        keywords = {name: list(allowed) for name, allowed in KEYWORDS.items()}
-        database.execute(INSERT, {"files": patterns, "first": first, **keywords})
+def _insert(database: duckdb.DuckDBPyConnection, files: list[Path], header: bytes, first: int) -> None:
+    """The files share a header, and are numbered from `first`."""
+    written = header.decode("utf-8-sig", "replace").rstrip().split(",")
+    known = [as_keyword(name) for name in written]
+    names = [name if name in COLUMNS else f"other{at}" for at, name in enumerate(known)]
+    if set(NEEDED) <= set(names) and len(set(names)) == len(names):
+        values = {
+            "files": [glob.escape(str(path.absolute())) for path in files],
+            "first": first,
+            "names": names,
+            "columns": dict.fromkeys(names, "TEXT"),
+            "line_end": r"\r\n" if header.endswith(b"\r\n") else r"\n",
+            **{name: list(allowed) for name, allowed in KEYWORDS.items()},
+        }
+        absent = "".join(f"'' AS {name}, " for name in COLUMNS if name not in names)
+        database.execute(INSERT.format(absent=absent), values)
 
 
 def _mend(files: list[Path], mended: Path, named: bool, notes: list[str]) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime, timedelta, timezone, tzinfo
+from functools import lru_cache
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
@@ -47,5 +48,9 @@ def from_wall_clock(walls: NDArray[np.int64], zone: tzinfo) -> NDArray[np.int64]
 
 
 def _offsets(times: NDArray[np.int64], zone: tzinfo) -> NDArray[np.int64]:
-    offsets = (datetime.fromtimestamp(time, zone).utcoffset() or timedelta() for time in times.tolist())
-    return np.array([offset.total_seconds() for offset in offsets], np.int64)
+    return np.array([_offset(time, zone) for time in times.tolist()], np.int64)
+
+
+@lru_cache(maxsize=2**15)
+def _offset(time: int, zone: tzinfo) -> int:
+    return int((datetime.fromtimestamp(time, zone).utcoffset() or timedelta()).total_seconds())
