@@ -29,6 +29,7 @@ class Run:
         self.history_file = folder / "history.csv"
         self.curves_file = folder / "curves.png"
         self.model_file = folder / "model.keras"
+        self.h5_file = folder / "model.h5"  # only when asked for
         self.results_file = folder / "results.json"  # written last
         self.checkpoints = folder / "checkpoints"
 

@@ -28,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="override any field of the recipe; may be repeated",
     )
     parser.add_argument("--out", type=Path, metavar="RUN", help="default: a new folder in build/runs")
+    parser.add_argument("--h5", action="store_true", help="also save the model as RUN/model.h5")
 
 
 def run(options: argparse.Namespace) -> int:
@@ -48,6 +49,14 @@ def run(options: argparse.Namespace) -> int:
         print(
             f"{split:<10} balanced accuracy {figures['balanced_accuracy']:.3f} on {figures['images']} photos"
         )
+    if options.h5:
+        from hazewatch_train.messages import start_keras
+
+        start_keras()
+        from hazewatch_train.saved.h5 import save_h5
+
+        save_h5(finished, finished.h5_file)
+        print(f"Wrote {finished.h5_file}")
     if not options.data:
         print(STARTER_NOTICE)
     return 0

@@ -1,0 +1,1 @@
+"""Scoring models on labelled photos. Keras is imported only when a Keras file is opened."""
