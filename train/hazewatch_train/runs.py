@@ -42,14 +42,14 @@ class Run:
         return self.results_file.is_file()
 
     def settings(self) -> dict[str, Any]:
-        return _read_json(self.settings_file)
+        return read_json(self.settings_file)
 
     def splits(self) -> dict[str, Any]:
         """For each split, the label of each photo by its path inside the data folder."""
-        return _read_json(self.splits_file)
+        return read_json(self.splits_file)
 
     def results(self) -> dict[str, Any]:
-        return _read_json(self.results_file)
+        return read_json(self.results_file)
 
     def history(self) -> list[Epoch]:
         text = self.history_file.read_text(encoding="utf-8-sig") if self.history_file.exists() else ""
@@ -122,6 +122,11 @@ def latest_run() -> Run:
     return max(finished, key=lambda run: str(run.results()["finished"]))
 
 
+def scratch_near(out: Path | None) -> Path:
+    """A folder for large nameless files. Not the system's temporary one, which is often held in memory."""
+    return next(folder for folder in ((out or RUNS).absolute() / "file").parents if folder.is_dir())
+
+
 def _all_runs() -> list[Run]:
     return [Run(folder) for folder in sorted(RUNS.glob("*")) if folder.is_dir()]
 
@@ -130,7 +135,7 @@ def _as_stored(fields: dict[str, Any]) -> dict[str, Any]:
     return dict(json.loads(json.dumps(fields)))
 
 
-def _read_json(path: Path) -> dict[str, Any]:
+def read_json(path: Path) -> dict[str, Any]:
     try:
         fields = dict(json.loads(path.read_bytes()))
         version = fields.pop("format")

@@ -12,7 +12,7 @@ from hazewatch_train.dataset.loading import Dataset, load_dataset
 from hazewatch_train.dataset.starter import data_folder
 from hazewatch_train.messages import say, start_keras
 from hazewatch_train.recipe import Recipe
-from hazewatch_train.runs import RUNS, Run, run_for, write_json
+from hazewatch_train.runs import Run, run_for, scratch_near, write_json
 from hazewatch_train.scores import classes_of, summarize
 
 
@@ -20,10 +20,8 @@ def train(recipe: Recipe, data: Path | None = None, out: Path | None = None) -> 
     """Train on `data`, or on the starter set. An interrupted run with the same settings is resumed."""
     if out:
         Run(out).check_free_for(recipe.fields())
-    # Not the system's temporary folder, which is often held in memory.
-    scratch = next(folder for folder in ((out or RUNS).absolute() / "file").parents if folder.is_dir())
     with data_folder(data) as folder:
-        dataset = load_dataset(folder, recipe.size, recipe.seed, scratch)
+        dataset = load_dataset(folder, recipe.size, recipe.seed, scratch_near(out))
     if recipe.weights == "shipped" and dataset.labels != HAZE_LABELS:
         say("The shipped weights were trained for haze. For other classes, --weights imagenet does better.")
     settings = {
