@@ -24,7 +24,8 @@ WIDEST_MATRIX = 12  # classes; a larger confusion matrix is only drawn and store
 class Comparison:
     def __init__(self, scorers: Sequence[Scorer], photos: Sequence[Labelled]) -> None:
         self.labels = scorers[0].labels
-        self.scored, self.skipped = {}, {}
+        self.scored = {}
+        self.skipped: dict[str, str] = {}
         for scorer in scorers:
             say(f"Scoring {scorer.name} on {len(photos)} photos")
             scored = self.scored[scorer.name] = score_photos(scorer, [photo.path for photo in photos])

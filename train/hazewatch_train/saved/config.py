@@ -4,7 +4,8 @@ Keras imports and calls whatever a config names. Here nothing is passed on unles
 """
 
 import importlib
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import keras
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from hazewatch.errors import HazewatchError
 
 Config = dict[str, Any]
+Value = TypeVar("Value")
 MODELS = {"Sequential": "Sequential", "Functional": "Functional", "Model": "Functional"}
 # Left out are layers that run code (Lambda, TFSMLayer, the wrappers) or open files (the lookups).
 LAYER_FAMILIES = (
@@ -24,7 +26,7 @@ PLAIN_VALUES = ("__keras_tensor__", "__tensor__", "__numpy__", "__tuple__", "__s
 IDLE_AFTER_TRAINING = ("Random", "SpatialDropout", "Gaussian", "AlphaDropout")
 TRAINING_ONLY = ("_initializer", "_regularizer", "_constraint")
 # Keras 2 stored `x / 127.5` and the like as calls. Each gives a scale and an offset.
-ARITHMETIC = {
+ARITHMETIC: dict[str, Callable[[Any], tuple[Any, Any]]] = {
     "math.truediv": lambda y: (1 / y, 0),
     "math.multiply": lambda y: (y, 0),
     "math.subtract": lambda y: (1, -y),
@@ -77,7 +79,7 @@ def _model_config(stored: Any) -> Config:
         is_call = layer["class_name"] in ("TFOpLambda", "SlicingOpLambda")
         entry, nodes = _from_call(layer) if is_call else (safe_config(layer), layer.get("inbound_nodes", []))
         layers.append(entry | {"inbound_nodes": _plain(reference(nodes, tuple(MODELS)))})
-    result = {"name": _name(config.get("name", "sequential")), "layers": layers}
+    result: Config = {"name": _name(config.get("name", "sequential")), "layers": layers}
     # Frozen weights are stored last. Passing on `true` would thaw single layers, and so mix up the order.
     if config.get("trainable") is False:
         result["trainable"] = False
@@ -134,7 +136,7 @@ def _operation_module(kind: str) -> str | None:
     return "keras.src.ops.core" if kind == "Cast" else None
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Value) -> Value:
     """Return `value` if it holds only data."""
     if isinstance(value, dict) and value.get("class_name", PLAIN_VALUES[0]) not in PLAIN_VALUES:
         raise _refusal(value["class_name"], "a setting")
