@@ -109,3 +109,13 @@ def test_all_time_is_accounted_for_once(tmp_path_factory, letters, most):
     assert camera.days.seconds.sum() + camera.days.missing.sum() == len(letters.strip()) * 3600
     assert sum(episode.seen for episode in camera.episodes) == camera.hazy
     assert len(chart_series(camera, most)["points"]["index"]) <= most
+
+
+def test_rows_with_one_time_share_it(tmp_path):
+    camera = summary(tmp_path, sketch("cccccc") + sketch("HHHHHH"))
+    assert (camera.hazy, camera.judged, camera.episodes[0].length) == (1800, 3600, 3600)
+
+
+def test_a_boot_with_an_old_date_invents_no_downtime(tmp_path):
+    boot = sketch("cc", START - timedelta(days=200), clock="unsynced")
+    assert summary(tmp_path, boot + sketch("cccc")).uptime == 1

@@ -43,6 +43,7 @@ FORMS = {
     "unix ms": table("timestamp,pm2_5", lambda t, v: f"{t.timestamp() * 1000:.0f},{v}"),
     "compact": table("MESS_DATUM;PM25", lambda t, v: f"{t:%Y%m%d%H};{v}"),
     "month names": table("When\tPM2.5", lambda t, v: f"{t:%b %d, %Y %I:%M %p}\t{v}"),
+    "pandas": table(",pm25", lambda t, v: f"{t},{v}"),
     "short years": table("time,pm25", lambda t, v: f"{t:%m/%d/%y %H:%M},{v}"),
     "serials": table("time,pm25", lambda t, v: f"{45699 + (v - 0.5) / 24:.6f},{v}"),
     "24:00": table(
@@ -98,6 +99,10 @@ def test_what_is_ambiguous_names_the_option_that_settles_it(tmp_path, text, caus
         (hourly("time;pm25", ["about 4"]), "'about 4' is not a number"),
         ("time,pm25\n2025-02-01T08Z,4\n2025-02-30T08Z,4\n", "line 3.*not a date"),
         ("time,pm25\n2025-02-01T08Z,4\n,5\n2025-02-01T10Z,4\n", "line 3.*not a date"),
+        (
+            table("time,pm25", lambda t, v: f"{t:%F %H:%M}-{t.hour % 12 + 1:02}:00,{v}"),
+            "seems to be a period",
+        ),
         (hourly("time;vis;unit", ["800;m", "12;km"]), "several units"),
         ("time,pm25\n2025-03-30 02:00,1\n2025-03-30 03:00,2\n", r"winter time.*UTC\+1"),
     ],

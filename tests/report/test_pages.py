@@ -107,10 +107,10 @@ def test_the_line_breaks_where_nothing_was_judged(visit, fleet):
     page = visit(fleet)
     page.get_by_role("button", name="30 days").click()
     expect(page.locator(".timeline-hint").first).to_contain_text("Every reading")
-    line = page.evaluate("document.querySelector('.timeline').data.at(-1).x")
+    line = page.evaluate("document.querySelector('.timeline').data.find(trace => trace.name == 'settled').x")
     runs = [run.split() for run in " ".join(time or "|" for time in line).split("|")]
     assert max(map(len, runs)) == 9
-    assert "2025-03-23T07:00:00" in line and not any(
+    assert "2025-03-23T07:00:00.000" in line and not any(
         time.startswith("2025-03-25") for time in filter(None, line)
     )
     striped = page.evaluate("document.querySelector('.calendar').data[1].x")

@@ -51,6 +51,10 @@ SAVES = {
     "day first": lambda text: retimed(text, "%d/%m/%Y %H:%M"),
     "month first": lambda text: retimed(text, "%m/%d/%y %I:%M %p"),
     "replay's file column": lambda text: resaved(text, lambda rows: [["file", *row] for row in rows]),
+    "other utc spellings": lambda text: text.replace("T08:", " 08:").replace("Z,", ".000+00:00,"),
+    "another zone": lambda text: (
+        text.replace("T09:", "T10:").replace("T08:", "T09:").replace("Z,", "+01:00,")
+    ),
     "no last line end": lambda text: text.rstrip(),
     "nul tail": lambda text: text + "\0" * 500,
     "two logs joined": lambda text: text + text,

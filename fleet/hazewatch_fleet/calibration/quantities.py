@@ -20,7 +20,7 @@ class Quantity(NamedTuple):
 VISIBILITY = Quantity(
     "visibility", re.compile(r"visib|sicht|zicht|能见度|\b(vis|vsby|mor)\b"), False, 0, 500_000
 )
-PM25 = Quantity("PM2.5", re.compile(r"pm ?2 ?5"), True, 3, 3000)
+PM25 = Quantity("PM2.5", re.compile(r"pm ?(sub )?2 ?5"), True, 3, 3000)
 QUANTITIES = {"visibility": VISIBILITY, "pm25": PM25}
 HUMIDITY_WORDS = re.compile(r"humid|umidit|humedad|feuchte|vochtig|湿度|\b(rh|relh|hum)\b")
 UNITS = {

@@ -19,6 +19,7 @@ from hazewatch_fleet.tables.times import (
 from hazewatch_fleet.tables.zones import DAY, parse_zone
 
 SAMPLE_ROWS = 50
+MAX_OFFSETS = 4  # winter, summer, UTC and none; in `08:00-09:00` each row seems to have its own
 PARTS = {
     "year": re.compile(r"^(year|yr|yyyy|jahr|anno|año|année|年)$"),
     "month": re.compile(r"^(month|mo|monat|mese|mes|mois|月)$"),
@@ -56,6 +57,11 @@ def read_timestamps(table: Table, named: Sequence[str], zone: tzinfo | None, ord
     table, stamps = table.only(readable), [stamp for stamp in found if stamp]
     if not stamps:
         raise table.error(f"there are no dates in {table.listed(columns)}; set --time-column")
+    if len({stamp.offset for stamp in stamps}) > MAX_OFFSETS:
+        problem = (
+            f"{cells[readable[0]]!r} seems to be a period, or the zones are mixed; keep one time in each cell"
+        )
+        raise table.error(problem, 0)
     ways = possible_days((stamp.day for stamp in stamps), [order] if order else ORDERS)
     if len(ways) > 1:
         row = next((at for at, stamp in enumerate(stamps) if ways[0][stamp.day] != ways[1][stamp.day]), 0)

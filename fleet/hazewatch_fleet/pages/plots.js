@@ -21,7 +21,7 @@ async function unpack(element) {
 }
 
 // Times arrive as seconds on the station's wall clock, so the reader's own zone must not touch them.
-const wallTime = (seconds) => new Date(seconds * 1000).toISOString().slice(0, 19);
+const wallTime = (seconds) => new Date(seconds * 1000).toISOString().slice(0, -1);
 const wallText = (seconds, parts) => new Date(seconds * 1000).toLocaleString("en-GB", { timeZone: "UTC", ...parts });
 
 function plot(element, traces, { xaxis, yaxis, ...layout }) {

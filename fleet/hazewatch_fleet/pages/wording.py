@@ -10,8 +10,12 @@ def day(time: float, zone: tzinfo = UTC) -> str:
     return f"{moment.day} {moment:%b %Y}"
 
 
+def clock(time: float, zone: tzinfo = UTC) -> str:
+    return f"{datetime.fromtimestamp(time, zone):%H:%M}"
+
+
 def moment(time: float, zone: tzinfo = UTC) -> str:
-    return f"{day(time, zone)}, {datetime.fromtimestamp(time, zone):%H:%M}"
+    return f"{day(time, zone)}, {clock(time, zone)}"
 
 
 def duration(seconds: float) -> str:
@@ -45,4 +49,4 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-FILTERS = {words.__name__: words for words in (day, moment, duration, hours, percent, counted)}
+FILTERS = {words.__name__: words for words in (day, clock, moment, duration, hours, percent, counted)}

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import duckdb
 import numpy as np
+from numpy.typing import NDArray
 
 from hazewatch.csv_text import csv_line
 from hazewatch.errors import HazewatchError
@@ -28,11 +29,14 @@ from hazewatch_fleet.readings.irregular import (
 )
 from hazewatch_fleet.readings.stations import StationFolder, find_stations
 from hazewatch_fleet.tables.table import read_bytes
+from hazewatch_fleet.tables.zones import DAY
 
 MAX_WORKERS = 4
 MEMORY_PER_WORKER = "1GB"  # beyond this DuckDB spills to disk
 # A clock that was never set starts at 1970; one that reads garbage can say anything.
 BELIEVABLE_TIMES = (np.datetime64("1990", "s").astype(int), np.datetime64("2100", "s").astype(int))
+# A Pi boots with the date of its image until it syncs. Those few rows would invent months of downtime.
+STRAY_BEYOND = 30 * DAY
 
 SCHEMA = f"""
     CREATE MACRO unguarded(cell) AS
@@ -182,6 +186,14 @@ def _mend(files: list[Path], mended: Path, named: bool, notes: list[str]) -> Non
                 notes.append(f"left out a file that is not a log: {error}")
 
 
+def _believable(time: NDArray[np.int64], unsynced: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    believable = (time >= BELIEVABLE_TIMES[0]) & (time < BELIEVABLE_TIMES[1])
+    for rows in np.split(np.arange(len(time)), np.flatnonzero(np.diff(time) > STRAY_BEYOND) + 1):
+        if unsynced[rows].all() and not unsynced.all() and np.ptp(time[rows]) < DAY:
+            believable[rows] = False
+    return np.asarray(believable)
+
+
 def _camera_log(
     database: duckdb.DuckDBPyConnection,
     folder: StationFolder,
@@ -195,11 +207,11 @@ def _camera_log(
     database.execute(ONE_CAMERA, {"station": station_cell, "camera": camera_cell})
     columns: dict[str, Any] = database.execute(NUMBERS, {"models": models}).fetchnumpy()
     time, identity = columns["time"], columns.pop("identity")
-    believable = (time >= BELIEVABLE_TIMES[0]) & (time < BELIEVABLE_TIMES[1])
+    believable = _believable(time, columns["unsynced"])
     # Times can repeat, but a run cannot: the same run twice means that a file was copied.
     copy = np.r_[False, (np.diff(time) == 0) & (identity[1:] == identity[:-1]) & (identity[1:] != 0)]
     for count, what in (
-        (np.count_nonzero(~believable), "from a clock that was not set (before 1990, or after 2099)"),
+        (np.count_nonzero(~believable), "from a clock that was not set, dated far from the others"),
         (np.count_nonzero(copy), "that are copies of other rows"),
     ):
         if count:

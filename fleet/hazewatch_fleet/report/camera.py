@@ -44,23 +44,24 @@ class CameraSummary:
         self.hazy, self.judged = float(self.days.hazy.sum()), float(self.days.judged.sum())
         self.expected = self.coverage.end - self.start
         self.missing = float((self.coverage.gap_ends - self.coverage.gap_starts).sum())
-        self.faulty = float(self.coverage.logged[log.kind == Kind.FAULT].sum())
+        self.faulty = float(self.coverage.seen[log.kind == Kind.FAULT].sum())
         self.uptime = 1 - (self.missing + self.faulty) / self.expected
         self.unsynced = int(np.count_nonzero(log.unsynced))
         self.rows = {kind.name.lower(): int(np.count_nonzero(log.kind == kind)) for kind in Kind}
 
     def last_reading(self) -> tuple[str, str]:
+        return ("silent", "silent since") if self.coverage.silent else self.verdict(self.last)
+
+    def verdict(self, row: int) -> tuple[str, str]:
         """Its class in style.css, and its words."""
-        kind, index = Kind(self.log.kind[-1]), self.log.index[-1]
-        if self.coverage.silent:
-            return "silent", "silent since"
+        kind, index = Kind(self.log.kind[row]), self.log.index[row]
         if kind == Kind.OTHER_TASK:
-            return "other", self.log.labels.get(self.last, "ok")
+            return "other", self.log.labels.get(row, "ok")
         if kind == Kind.PROVISIONAL:
             return "provisional", f"provisional · {int(index)}"
         if kind <= Kind.HAZY:
             return kind.name.lower(), f"{kind.name.lower()} · {int(index)}"
-        return kind.name.lower(), STATUSES[self.log.status[-1]].replace("_", " ")
+        return kind.name.lower(), STATUSES[self.log.status[row]].replace("_", " ")
 
     def estimate(self, row: int) -> Estimate | None:
         if not self.calibration or not self.log.settled[row] or self.log.lens_doubt[row]:
@@ -78,7 +79,7 @@ class CameraSummary:
             Fault(
                 name.replace("_", " "),
                 len(rows),
-                float(self.coverage.logged[rows].sum()),
+                float(self.coverage.seen[rows].sum()),
                 int(log.time[rows[-1]]),
                 log.details.get(int(rows[-1]), ""),
             )

@@ -70,16 +70,17 @@ function closeTraces({ points, gaps, states }, [from, to]) {
   const shown = positions(time).filter((at) => time[at] + width[at] >= from && time[at] <= to);
   const spans = (chosen) => joined(shown.filter(chosen).map((at) => [time[at], time[at] + width[at]]));
   const inState = (state) => spans((at) => states[points.state[at]] === state);
-  const line = (state, style, marker, words) => {
-    const belongs = (at) => index[at] >= 0 && states[points.state[at]] === state;
+  const line = (name, state, ink, dash, chosen = () => true) => {
+    const belongs = (at) => index[at] >= 0 && states[points.state[at]] === state && chosen(index[at]);
     const follows = (at) => belongs(at) && belongs(at - 1) && time[at] <= time[at - 1] + width[at - 1] + 1;
     // A null breaks the line, so that it never runs across time that was not judged.
     const path = shown.filter(belongs).flatMap((at) => (follows(at) ? [at] : [null, at]));
-    const dotted = (at) => path.length <= MARKERS_UP_TO || !(follows(at) || follows(at + 1));
+    const dotted = (at) => shown.length <= MARKERS_UP_TO || !(follows(at) || follows(at + 1));
     return {
-      x: path.map((at) => (at === null ? null : wallTime(time[at]))), y: path.map((at) => index[at] ?? null),
-      mode: "lines+markers", line: style, cliponaxis: false, hovertemplate: `index %{y}${words}<br>%{x|%e %b %Y, %H:%M}<extra></extra>`,
-      marker: { size: path.map((at) => (dotted(at) ? (path.length < 60 ? 8 : 4.5) : 0)), opacity: 1, line: { width: 0 }, ...marker(path) },
+      name, x: path.map((at) => (at === null ? null : wallTime(time[at]))), y: path.map((at) => index[at] ?? null),
+      mode: "lines+markers", line: { color: colour(ink), width: 1.6, dash }, cliponaxis: false,
+      hovertemplate: `index %{y}, ${name}<br>%{x|%e %b %Y, %H:%M}<extra></extra>`,
+      marker: { size: path.map((at) => (dotted(at) ? (shown.length < 60 ? 8 : 4) : 0)), opacity: 1, line: { width: 0 } },
     };
   };
   const missing = gaps[0].map((start, at) => [start, gaps[1][at]]).filter(([start, end]) => end > from && start < to);
@@ -90,8 +91,10 @@ function closeTraces({ points, gaps, states }, [from, to]) {
     bands([...missing, ...inState("fault")], 0, 100, STRIPED),
     bands(inState("fault"), -6, 4, { color: fill("fault") }),
     bands(spans((at) => points.unsynced[at]), -9, 2, { color: colour("unsynced") }),
-    line("provisional", { color: colour("provisional-ink"), width: 1.2, dash: "dot" }, () => ({ color: colour("provisional-ink") }), ", provisional"),
-    line("clean", { color: colour("ink"), width: 1.1 }, (path) => ({ color: path.map((at) => indexColour(index[at])) }), ""),
+    line("provisional", "provisional", "provisional-ink", "dot"),
+    { ...line("settled", "clean", "hatch", "solid"), mode: "lines", hovertemplate: null, hoverinfo: "skip" },
+    line("clean", "clean", "clean-ink", "solid", (value) => value < HAZY_FROM),
+    line("hazy", "clean", "haze3", "solid", (value) => value >= HAZY_FROM),
   ];
 }
 
@@ -107,7 +110,7 @@ function drawTimeline(section, series) {
   const canDrag = matchMedia("(pointer: fine)").matches;
 
   function show(range, chosen) {
-    const daily = range[1] - range[0] > DAILY_BEYOND, margin = (range[1] - range[0]) / 150;
+    const daily = range[1] - range[0] > DAILY_BEYOND, margin = (range[1] - range[0]) / 100;
     for (const button of buttons) button.setAttribute("aria-pressed", button.length === chosen);
     const what = daily ? "Each day's range and mean." : points.step ? `Means of ${points.step / 60} minutes.` : "Every reading.";
     section.querySelector(".timeline-hint").textContent = `${what} Hazy from ${HAZY_FROM}.${canDrag ? " Drag to zoom." : ""}`;

@@ -14,14 +14,14 @@ LONE_ROW_INTERVAL = 60.0
 # A day of at least this many steps, this share of them alike, shows the schedule of that day.
 STEADY_STEPS, STEADY_SHARE = 6, 0.8
 CRON_JITTER = 30  # seconds
+ROUNDING = 2  # seconds; a wait lies between two times that were cut to the second
 
 
 class Coverage(NamedTuple):
     interval: float  # the schedule, stated or inferred
     other_schedule_days: int
-    intervals: NDArray[np.float64]  # at each row
-    logged: NDArray[np.float64]  # the seconds that each row accounts for
-    seen: NDArray[np.float64]  # of those, the seconds that its verdict holds for
+    reach: NDArray[np.float64]  # the seconds that each row holds for
+    seen: NDArray[np.float64]  # its share of them, since times can repeat
     gap_starts: NDArray[np.float64]
     gap_ends: NDArray[np.float64]
     end: float
@@ -37,41 +37,38 @@ class Coverage(NamedTuple):
 
 def measure_coverage(log: CameraLog, until: int) -> Coverage:
     """`until` is when rows were last expected; a camera that stopped earlier ends in a gap."""
-    steps = np.diff(log.time).astype(float)
-    interval = log.folder.interval or _usual(steps[~log.replayed[1:]]) or _usual(steps) or LONE_ROW_INTERVAL
-    intervals = np.full(len(log.time), interval)
-    intervals[log.replayed] = _usual(steps[log.replayed[1:]]) or interval
-    other_schedule_days = _follow_schedule_changes(log.time, steps, intervals)
-    # The last row may be waiting for a run that had not finished when the logs were fetched.
-    silent = bool(until - log.time[-1] > 2 * intervals[-1] + CRON_JITTER)
-    waits = np.r_[steps, until - log.time[-1] if silent else intervals[-1]]
-    # Where the schedule changes, the wait for the next row may be either schedule's.
-    late = waits > LATE * np.maximum(intervals, np.r_[intervals[1:], 0]) + np.minimum(
-        intervals, CRON_JITTER / 10
+    time, first_row, time_of_row, repeats = np.unique(
+        log.time, return_index=True, return_inverse=True, return_counts=True
     )
-    logged = np.where(late, intervals, waits)
-    seen = np.where(log.kind < Kind.DARK, np.minimum(logged, LONGEST_LOOK), logged)
-    ends = log.time + waits
-    starts = log.time + logged
+    steps, replayed = np.diff(time).astype(float), log.replayed[first_row]
+    interval = log.folder.interval or _usual(steps[~replayed[1:]]) or _usual(steps) or LONE_ROW_INTERVAL
+    intervals = np.where(replayed, _usual(steps[replayed[1:]]) or interval, interval)
+    other_schedule_days = _follow_schedule_changes(time, steps, intervals)
+    # The last row may be waiting for a run that had not finished when the logs were fetched.
+    silent = bool(until - time[-1] > 2 * intervals[-1] + CRON_JITTER)
+    waits = np.r_[steps, until - time[-1] if silent else intervals[-1]]
+    # Where the schedule changes, the wait for the next row may be either schedule's.
+    late = waits > LATE * np.maximum(intervals, np.r_[intervals[1:], 0]) + ROUNDING
+    held = np.where(late, intervals, waits)
+    reach = np.where(log.kind < Kind.DARK, np.minimum(held[time_of_row], LONGEST_LOOK), held[time_of_row])
+    ends = time + waits
     return Coverage(
         interval,
         other_schedule_days,
-        intervals,
-        logged,
-        seen,
-        starts[late],
-        ends[late],
-        float(ends[-1]),
-        silent,
+        reach,
+        seen=reach / repeats[time_of_row],
+        gap_starts=(time + held)[late],
+        gap_ends=ends[late],
+        end=float(ends[-1]),
+        silent=silent,
     )
 
 
 def _usual(steps: NDArray[np.float64]) -> float | None:
     """The middle step, to the minute where cron could have made it."""
-    steps = np.sort(steps[steps > 0])
     if not len(steps):
         return None
-    middle = float(steps[(len(steps) - 1) // 2])
+    middle = float(np.sort(steps)[(len(steps) - 1) // 2])
     return round(middle / 60) * 60.0 if middle > 60 - CRON_JITTER / 2 else middle
 
 

@@ -30,7 +30,7 @@ def find_episodes(log: CameraLog, coverage: Coverage) -> list[Episode]:
     hazy = np.flatnonzero(log.kind == Kind.HAZY)
     if not len(hazy):
         return []
-    ends = log.time + coverage.seen
+    ends = log.time + coverage.reach
     dark_so_far = np.cumsum(coverage.seen * (log.kind == Kind.DARK))
     dark = np.diff(dark_so_far[hazy])
     breaks = log.time[hazy[1:]] - ends[hazy[:-1]] - dark

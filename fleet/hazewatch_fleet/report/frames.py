@@ -1,9 +1,10 @@
 """Choosing the frames that a report embeds, within a cap."""
 
 import base64
+import os
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 from hazewatch.errors import CorruptImageError
@@ -16,6 +17,7 @@ MAX_FRAME_BYTES = 3_000_000  # of the page
 FRAME_SIDE = 400
 JPEG_QUALITY = 68
 FEATURED_EPISODES = 4
+LATEST_FRAMES = 6
 
 
 class CameraFrames:
@@ -26,7 +28,11 @@ class CameraFrames:
         self.longest = sorted(camera.episodes, key=lambda episode: -episode.seen)
         self.featured = self.longest[:FEATURED_EPISODES]
         self.embedded: dict[int, str] = {}
-        self._rows = sorted(self.log.frames)
+        # A fleet collected without its frames names many thousands that are not worth looking for.
+        folders = {name: name.rpartition("/")[0] for name in self.log.frames.values()}
+        present = {folder for folder in set(folders.values()) if os.path.isdir(self.log.folder.root / folder)}  # noqa: PTH112
+        self._rows = sorted(row for row, name in self.log.frames.items() if folders[name] in present)
+        self.latest = self._first_present(self._rows[::-1], LATEST_FRAMES)
 
     def of_episode(self, episode: Episode) -> list[int]:
         """The haziest frame that was kept, then the first and the last."""
@@ -35,9 +41,6 @@ class CameraFrames:
         orders = (sorted(rows, key=lambda row: -self.log.index[row]), rows, rows[::-1])
         return list(dict.fromkeys(row for order in orders for row in self._first_present(order)))
 
-    def latest(self) -> list[int]:
-        return self._first_present(self._rows[::-1])
-
     def shown(self, rows: list[int]) -> list[int]:
         return [row for row in rows if row in self.embedded]
 
@@ -45,12 +48,12 @@ class CameraFrames:
         """Rows to embed, the most telling first."""
         featured = [self.of_episode(episode) for episode in self.featured]
         peaks = [row for rows in featured for row in rows[:1]]
-        yield from chain(peaks[:1], self.latest(), peaks[1:], *featured)
+        yield from chain(peaks[:1], self.latest[:1], peaks[1:], *featured, self.latest)
         for episode in self.longest[FEATURED_EPISODES:]:
             yield from self.of_episode(episode)[:1]
 
-    def _first_present(self, rows: list[int]) -> list[int]:
-        return next(([row] for row in rows if frame_path(self.log, row)), [])
+    def _first_present(self, rows: list[int], count: int = 1) -> list[int]:
+        return list(islice((row for row in rows if frame_path(self.log, row)), count))
 
 
 def frame_path(log: CameraLog, row: int) -> Path | None:

@@ -26,7 +26,7 @@ class Cell(NamedTuple):
 def strip_edges(cameras: list[CameraSummary]) -> NDArray[np.int64]:
     """The fleet's period in equal stretches: whole days if it is long, so that none is all night."""
     start, end = min(camera.start for camera in cameras), max(camera.coverage.end for camera in cameras)
-    width = max((end - start) / STRIP_CELLS, max(camera.coverage.intervals.max() for camera in cameras))
+    width = max((end - start) / STRIP_CELLS, min(camera.coverage.reach.max() for camera in cameras))
     width = math.ceil(width / DAY) * DAY if end - start > 8 * DAY else math.ceil(width)
     return np.arange(start, math.ceil(end) + width, width)[: max(2, round((end - start) / width) + 1)]
 
@@ -87,12 +87,12 @@ def chart_series(camera: CameraSummary, most_points: int) -> dict[str, object]:
 def _points(camera: CameraSummary, wall: NDArray[np.int64], most: int) -> dict[str, object]:
     """Every row if there is room, and otherwise the means of the shortest step that fits."""
     log, coverage = camera.log, camera.coverage
-    step, stretch, starts, widths = 0, np.arange(len(wall)), wall, coverage.logged.astype(int)
+    step, stretch, starts, widths = 0, np.arange(len(wall)), wall, coverage.reach.astype(int)
     for longer in STEPS:
-        if len(starts) > most and longer > coverage.intervals.min():
+        if len(starts) > most and longer > coverage.reach.min():
             slots, stretch = np.unique(wall // longer, return_inverse=True)
             step, starts = longer, slots * longer
-            widths = np.maximum(longer, np.bincount(stretch, coverage.logged) / np.bincount(stretch)).astype(
+            widths = np.maximum(longer, np.bincount(stretch, coverage.reach) / np.bincount(stretch)).astype(
                 int
             )
     sums = tally(log, coverage, stretch, np.zeros(len(starts)))

@@ -74,7 +74,7 @@ def _decimal_mark(table: Table, cells: list[str], digits: dict[str, str], ceilin
     if used := set(re.findall("[.,]", "".join(marked.values()))):
         as_thousands = np.median([float(re.sub(r"\D", "", text)) for text in marked.values()])
         if len(used) == 1 and as_thousands > ceiling:
-            return used.pop()
+            return str(used.pop())
     # ...or between commas, unless the likes of 848 stand beside it.
     has_hundreds = any(len(text) == 3 and text.isdecimal() for text in digits.values())
     if not marked or (table.separator == "," and not has_hundreds and "," not in "".join(marked)):

@@ -18,7 +18,7 @@ HEADER_HEIGHT = 3  # group names, column names and units
 SEPARATORS = "\t;|,"
 WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 DATA_CELL = re.compile(
-    r"[-+<>]?\d[\d\s.,:/+TZ-]*$|(\w{3,9},? )?\d{1,4}[-/. ]\w{1,9}[-/., ]+\d|\w{3,9} \d\d?,? \d{4}"
+    r"[-+<>]?\d[\d\s.,:/+TZ-]*$|(\w{3,9},? )?\d{1,4}[-/. ]\w{1,9}[-/., ]+\d|\w{3,9} \d\d?,? \d{4}|\d{4}年\d"
 )
 TIME_WORDS = re.compile(
     r"time|date|datum|data\b|fecha|zeit|hour|\b(day|ora|hora|heure|utc|gmt|epoch)\b|时间|日期"
@@ -119,7 +119,8 @@ def _header(rows: list[list[str]]) -> tuple[list[str], int]:
             continue
         top = max(text_rows[-HEADER_HEIGHT:], key=lambda at: (*_header_merit(rows[at]), at))
         filled, names_time = _header_merit(rows[top])
-        if filled < 2 or (merit := (names_time, len(below))) <= best[0]:
+        # pandas leaves the name of its first column empty.
+        if filled + (not rows[top][0]) < 2 or (merit := (names_time, len(below))) <= best[0]:
             continue
         names = [cell.strip().lstrip("# ") for cell in rows[top]]
         if names == best[1]:

@@ -31,6 +31,7 @@ CLOCK = re.compile(
 )
 UNIX_TIME = re.compile(r"(\d{9,10})(\.\d*|\d{3})?")
 SPREADSHEET_SERIAL = re.compile(r"[3-6]\d{4}([.,]\d+)?")  # 1982 to 2091
+CJK_MARKS = str.maketrans({"年": "-", "月": "-", "日": " ", "时": "h", "時": "h", "分": ""})
 MONTH_NAMES = parserinfo()
 
 
@@ -43,7 +44,7 @@ class Stamp(NamedTuple):
 def split_stamp(cell: str) -> Stamp | None:
     if len(cell) > MAX_CELL:
         return None
-    text = " ".join(unicodedata.normalize("NFKC", cell).lower().split())
+    text = " ".join(unicodedata.normalize("NFKC", cell).lower().translate(CJK_MARKS).split())
     if match := DATE.match(text):
         day = match["date"] or f"{text[:4]}-{text[4:6]}-{text[6:8]}"
         if match.end() == len(text):
@@ -119,7 +120,7 @@ def unix_times(
     steady: dict[int, float | None] = {}
     for row, (text, seconds, offset) in enumerate(stamps):
         if (day := days[text]) is None:
-            raise table.error(f"{text!r} is not a date like the others; correct it", row)
+            raise table.error(f"{text!r} is not a date that can be read; write it like 2024-01-31", row)
         wall = day * DAY + (seconds or 0)
         if offset is not None:
             times[row] = wall - offset
