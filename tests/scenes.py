@@ -16,7 +16,7 @@ GAMMA = 2.2
 
 
 class Scene:
-    """Sky over a skyline, rows of buildings and trees, and a field. `sky` is the sky's share of the height."""
+    """Sky, rows of buildings and trees, and a field. `sky` is the sky's share of the height."""
 
     def __init__(self, seed=0, width=320, height=240, sky=0.35):
         self._random = random = np.random.default_rng(seed)
