@@ -12,16 +12,16 @@ import numpy as np
 from hazewatch import __version__
 from hazewatch.atomic import replace_file
 from hazewatch.errors import CorruptImageError, HazewatchError
+from hazewatch.hush import hushed
 from hazewatch.images import Pixels, decode_side, read_image, resize
 from hazewatch.model import Model
 from hazewatch.model_file import SHIPPED_MODEL, ModelInfo, pack_model
 from hazewatch.parallel import map_in_order
-from hazewatch.photos import Classifier
 from hazewatch_convert.quantize import to_flatbuffer
 from hazewatch_convert.sources import Source
 from hazewatch_train.batches import predict
 from hazewatch_train.dataset.loading import take_turns
-from hazewatch_train.messages import hushed, progress, say
+from hazewatch_train.messages import progress, say
 from hazewatch_train.scores import Classes, balanced_accuracy, classes_of, clearly_worse
 
 CALIBRATION_PHOTOS = 200  # more widen the measured ranges without making them better
@@ -106,9 +106,9 @@ def find_fault(truth: Classes, before: Classes, after: Classes) -> str | None:
 def _score_file(name: str, path: Path, photos: list[Path]) -> Score:
     """Through the code that a station runs."""
     with hushed():  # the runtime announces its delegate
-        model, classifier = Model(path), Classifier(path)
-    verdicts = progress(classifier.classify_many(photos), f"Scoring {name}", len(photos))
-    predicted = _classes((verdict.label for verdict in verdicts), classifier.labels)
+        model = Model(path)
+    images = progress(_read(photos, model.width, model.height), f"Scoring {name}", len(photos))
+    predicted = _classes((model.judge(image).label for image in images), model.info.labels)
     image = next(_read(photos[:1], model.width, model.height))
     seconds = []
     for _ in range(TIMED_RUNS):

@@ -11,8 +11,8 @@ from tensorflow.lite.tools import flatbuffer_utils
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 from hazewatch.errors import HazewatchError
+from hazewatch.hush import hushed
 from hazewatch.images import Pixels, resize
-from hazewatch_train.messages import hushed
 from hazewatch_train.precision import as_float32
 
 

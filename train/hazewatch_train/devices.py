@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import keras
 
-from hazewatch_train.messages import hushed
+from hazewatch.hush import hushed
 
 
 class Devices(NamedTuple):

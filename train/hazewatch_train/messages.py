@@ -2,15 +2,14 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Iterable
 from typing import TypeVar
 
 from tqdm import tqdm
 
+from hazewatch.hush import hushed
+
 Item = TypeVar("Item")
-STDERR = 2
 
 
 def say(message: str) -> None:
@@ -20,21 +19,6 @@ def say(message: str) -> None:
 def progress(items: Iterable[Item], title: str, total: int) -> Iterable[Item]:
     """Draw a bar on a terminal; a log file is spared it."""
     return tqdm(items, title, total, leave=False, disable=None, unit=" photos")
-
-
-@contextmanager
-def hushed() -> Iterator[None]:
-    """Drop standard error for a while. TensorFlow has no switch for its start-up and converter notes."""
-    sys.stderr.flush()
-    kept = os.dup(STDERR)
-    with Path(os.devnull).open("wb") as nowhere:
-        os.dup2(nowhere.fileno(), STDERR)
-    try:
-        yield
-    finally:
-        sys.stderr.flush()
-        os.dup2(kept, STDERR)
-        os.close(kept)
 
 
 def start_keras(backend: str | None = None) -> None:

@@ -50,9 +50,9 @@ def build_network(
         mobilenet.load_shipped_weights(model, head=keeps_shipped_head(recipe, labels))
     elif recipe.weights == "imagenet":
         (mobilenet.load_imagenet_weights if recipe.network == "mobilenet" else _load_vgg16_weights)(model)
+    keeps_statistics = recipe.batch_norm == "frozen" and recipe.weights != "random"
     for layer in body.layers:
-        # Statistics from a few small batches would undo what pretraining learned.
-        if recipe.frozen or (recipe.weights != "random" and isinstance(layer, layers.BatchNormalization)):
+        if recipe.frozen or (keeps_statistics and isinstance(layer, layers.BatchNormalization)):
             layer.trainable = False
     return model
 

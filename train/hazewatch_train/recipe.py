@@ -66,6 +66,7 @@ class Recipe:
     normalization: str = _field("0..1", NORMALIZATION)
 
     blocks: int = _field(8, _whole(1, 12))  # of a mobilenet
+    batch_norm: str = _field("trained", _one_of("trained", "frozen"))
     # A convnet has a block for each item of `filters`. The other lists repeat their last item.
     filters: tuple[int | tuple[int, ...], ...] = _field((32, 64, 128, 128), _list_of(BLOCK))
     kernels: tuple[int, ...] = _field((3,), _list_of(_whole(1, 15)))
@@ -142,7 +143,7 @@ def load_recipe(source: str, overrides: Iterable[str] = ()) -> Recipe:
     sources = {"convnet": ("random",), "vgg16": ("random", "imagenet")}.get(recipe.network)
     if sources and recipe.weights not in sources:
         raise HazewatchError(
-            f"there are no {recipe.weights} weights for a {recipe.network}; set weights to {' or '.join(sources)}"
+            f"a {recipe.network} has no {recipe.weights} weights; set weights to {' or '.join(sources)}"
         )
     return recipe
 

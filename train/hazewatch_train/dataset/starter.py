@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from hazewatch.images import read_image
+from hazewatch.images import read_image, resize
 from hazewatch.starter import add_haze, starter_photos
 from hazewatch_train.dataset.names import TEST, TRAIN, VALIDATION
 
@@ -17,6 +17,7 @@ STARTER_NOTICE = (
     "For a real model, train on your own photos."
 )
 PHOTO_SPLITS = (TRAIN, VALIDATION, TRAIN, TRAIN, TEST, TRAIN, VALIDATION, TEST)
+PHOTO_SIZE = (400, 300)
 CROPS = 20  # of each photo, for each label
 DENSITIES = {"clean": (0.0, 0.03), "hazy": (0.4, 0.9)}
 
@@ -35,7 +36,7 @@ def data_folder(data: Path | None) -> Iterator[Path]:
 def _write_starter_set(folder: Path) -> None:
     rng = np.random.default_rng(0)
     for path, split in zip(starter_photos(), PHOTO_SPLITS, strict=True):
-        photo = read_image(path)
+        photo = resize(read_image(path), *PHOTO_SIZE)
         for label, densities in DENSITIES.items():
             (folder / split / label).mkdir(parents=True, exist_ok=True)
             for number in range(CROPS):
