@@ -82,10 +82,8 @@ class Config(NamedTuple):
         return self.data_dir / "state" / camera
 
 
-STATION_KEYS = (
-    *("name", "latitude", "longitude", "timezone", "data_dir", "model"),
-    *("camera", "frames", "mqtt", "deploy"),
-)
+STATION_ONLY_KEYS = ("latitude", "longitude", "timezone", "data_dir", "model")
+STATION_KEYS = ("name", *STATION_ONLY_KEYS, "camera", "frames", "mqtt", "deploy")
 CAMERA_KEYS = (*(key for key in Camera._fields if key not in ("kind", "view")), *View._fields)
 
 
@@ -146,6 +144,8 @@ def _cameras(tables: object, folder: Path) -> tuple[Camera, ...]:
         raise HazewatchError(f"a station needs 1 to {MAX_CAMERAS} [[camera]] tables, each with a `source`")
     cameras: dict[str, Camera] = {}
     for number, values in enumerate(tables, 1):
+        if isinstance(values, dict) and (stray := values.keys() & set(STATION_ONLY_KEYS)):
+            raise HazewatchError(f"`{min(stray)}` belongs to the station; move it above the first [[camera]]")
         table = Table(values, CAMERA_KEYS, f"camera {number}: ", folder)
         camera = _camera(table, table.name("name", "main" if len(tables) == 1 else None))
         if cameras.setdefault(camera.name.casefold(), camera) is not camera:
@@ -181,7 +181,8 @@ def _source(table: Table, name: str) -> Camera:
     scheme, separator, rest = source.partition("://")
     if separator and scheme.lower() in URL_KINDS:
         return _network_camera(table, name, scheme.lower(), rest)
-    if separator or source.lower().startswith(tuple(f"{scheme}:" for scheme in URL_KINDS)):
+    # A mistyped address must not pass for a file, whose name errors do show.
+    if separator or re.match(r"(?i)(rtsps?|https?)[:/]|[^/]*:.*@|\d+(\.\d+){3}([:/]|$)", source):
         table.refuse("source", SOURCES)
     word, _, number = source.lower().partition(":")
     if word == "picamera" and (number.isdecimal() or not number):

@@ -18,9 +18,9 @@ KEY_FRAME = ord("I")
 KEY_FRAMES_ONLY = "|avdiscard;nonkey"  # for OpenCV 4.6, which does not tell a frame's type
 # FFmpeg's own words hold the address and its password, so they are only searched, never passed on.
 CAUSES = {
-    b"401 Unauthorized": CameraError(LOGIN_REFUSED, retry_seconds=0),
-    b"403 Forbidden": CameraError(LOGIN_REFUSED, retry_seconds=0),
-    b"404 ": CameraError("the camera has no stream at this path (404); check `source`"),
+    b"failed: 401": CameraError(LOGIN_REFUSED, retry_seconds=0),
+    b"failed: 403": CameraError(LOGIN_REFUSED, retry_seconds=0),
+    b"failed: 404": CameraError("the camera has no stream at this path (404); check `source`"),
     b"Connection refused": CameraError("the camera refused the connection; check the port in `source`"),
     b"Failed to resolve": CameraError("the camera's host name is not known; check `source`"),
     b"No route to host": CameraError("there is no route to the camera; check its power and cable"),
