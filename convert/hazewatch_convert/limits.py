@@ -4,7 +4,6 @@ import math
 import time
 from typing import NamedTuple
 
-import keras
 import numpy as np
 
 from hazewatch.errors import HazewatchError
@@ -14,6 +13,7 @@ from hazewatch_convert.checked import TIMED_RUNS
 from hazewatch_train.messages import say
 from hazewatch_train.networks import build_network
 from hazewatch_train.recipe import Recipe
+from hazewatch_train.unallocated import unallocated
 
 SHAPING_FIELDS = ("size", "blocks", "filters", "dense")  # of those that a search varies
 DESCRIPTION_BYTES = 1000  # that `convert` appends
@@ -46,7 +46,7 @@ class Limits:
         # Neither the weights nor a data set's mean change the cost.
         scaling = "imagenet" if recipe.normalization == "dataset" else recipe.normalization
         recipe = recipe.changed({"weights": "random", "normalization": scaling})
-        with keras.StatelessScope(initialize_variables=False):
+        with unallocated():
             weights = build_network(recipe, self.labels).weights
         kernels = sum(math.prod(weight.shape) for weight in weights if len(weight.shape) > 1) / 1000
         if kernels > self.most.kilobytes:

@@ -80,7 +80,7 @@ def run(options: argparse.Namespace) -> int:
         limits = Limits(dataset.labels, options.max_kb, options.max_ms)
         oracle = search.lead(limits.allow, deadline, listen)
 
-    in_time, rows = time.monotonic() < deadline, search.rows(oracle)
+    in_time, rows = time.monotonic() < oracle.deadline, search.rows(oracle)
     if not oracle.completed():
         raise HazewatchError(
             f"no candidate can be used; as to the last, {limits.last_refusal}"

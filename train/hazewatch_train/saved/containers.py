@@ -18,17 +18,18 @@ ZIPPED_CONFIG, ZIPPED_WEIGHTS = "config.json", "model.weights.h5"
 class Contents(NamedTuple):
     config: Any
     suffix: str  # that Keras expects of this format; early `.keras` files are HDF5 inside
+    weight_bytes: int
     ours: dict[str, Any]  # what `save_h5` noted
 
 
 def read_contents(path: Path) -> Contents:
     if h5py.is_hdf5(path):
         with h5py.File(path, "r") as file:
-            _check_self_contained(file)
+            size = _measure_weights(file)
             if "model_config" not in file.attrs:
                 raise HazewatchError("it holds weights but no network; save it with model.save()")
             return Contents(
-                _parse(file.attrs["model_config"]), ".h5", _parse(file.attrs.get(OUR_ATTRIBUTE, "{}"))
+                _parse(file.attrs["model_config"]), ".h5", size, _parse(file.attrs.get(OUR_ATTRIBUTE, "{}"))
             )
     if not zipfile.is_zipfile(path):
         raise HazewatchError("it is not a model, or is cut short; give a .keras, .h5 or .tflite file")
@@ -36,13 +37,13 @@ def read_contents(path: Path) -> Contents:
         if sum(member.file_size for member in archive.infolist()) > MAX_WEIGHT_BYTES:
             raise _too_large()
         with archive.open(ZIPPED_WEIGHTS) as weights, h5py.File(weights, "r") as file:
-            _check_self_contained(file)
+            size = _measure_weights(file)
         with archive.open(ZIPPED_CONFIG) as config:
-            return Contents(_parse(config.read(MAX_CONFIG_BYTES + 1)), ".keras", {})
+            return Contents(_parse(config.read(MAX_CONFIG_BYTES + 1)), ".keras", size, {})
 
 
-def _check_self_contained(file: h5py.File) -> None:
-    """HDF5 can name other files as its data, which would end up inside a converted model."""
+def _measure_weights(file: h5py.File) -> int:
+    """Refuses data that lies in other files, which would end up inside a converted model."""
     links: list[tuple[str, Any]] = []
     file.visititems_links(lambda name, link: links.append((name, link)))
     size = 0
@@ -57,6 +58,7 @@ def _check_self_contained(file: h5py.File) -> None:
         size += item.nbytes if is_data else 0
     if size > MAX_WEIGHT_BYTES:
         raise _too_large()
+    return size
 
 
 def _parse(text: str | bytes) -> Any:

@@ -21,6 +21,7 @@ from hazewatch_train.precision import as_float32
 from hazewatch_train.saved.config import input_shape, safe_config
 from hazewatch_train.saved.containers import Contents, read_contents
 from hazewatch_train.saved.options import MAX_SIDE, SCALINGS, Description, run_of
+from hazewatch_train.unallocated import unallocated
 
 H5_FORMAT = 1
 CAFFE_MEANS = (103.939, 116.779, 123.68)  # blue first, as `preprocess_input` of VGG and ResNet50 has them
@@ -74,12 +75,13 @@ def _rebuild(
     path: Path, contents: Contents, config: dict[str, Any], description: Description
 ) -> tuple[keras.Model, tuple[str, ...]]:
     height, width, channels = _picture_shape(input_shape(contents.config), description.size)
-    # Nothing is allocated until the size is known to be sane.
-    with keras.StatelessScope(initialize_variables=False) as scope:
+    with unallocated() as scope:
         stored = keras.saving.deserialize_keras_object(config, safe_mode=True)
         stored(keras.Input((height, width, channels)))
         if stored.count_params() > MAX_PARAMETERS:
             raise HazewatchError("it is too large for a TFLite file; use a smaller network")
+        if stored.count_params() > contents.weight_bytes:
+            raise ValueError("it holds fewer weights than its layers need")
         scope.initialize_variables = True
     with tempfile.TemporaryDirectory(prefix="hazewatch-model-") as folder:
         link = Path(folder, f"model{contents.suffix}")  # Keras goes by the name

@@ -25,7 +25,10 @@ class Search:
     def __init__(
         self, space: Space, photos: Path, dataset: Dataset, limits: dict[str, float | None], out: Path | None
     ) -> None:
-        name = digest(space.base.fields(), list(space.choices), dataset.labels, dataset.digest)
+        # Only what differs from the defaults, so that a field added later leaves the name as it is.
+        plain = Recipe().fields()
+        fields = {key: value for key, value in space.base.fields().items() if value != plain[key]}
+        name = digest(fields, list(space.choices), dataset.labels, dataset.digest)
         self.space, self.settings = space, {"search": name, "limits": limits}
         self.folder = out or SEARCHES / f"{space.base.name}-{digest(self.settings)}"
         self.recipe_file, self.trials_file = self.folder / "tuned.toml", self.folder / "trials.csv"
