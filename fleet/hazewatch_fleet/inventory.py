@@ -106,7 +106,7 @@ def keep_private(folder: Path) -> None:
         if mode & 0o077:
             path.chmod(mode & 0o700)
     if not (folder / ".gitignore").exists():
-        (folder / ".gitignore").write_text("# These can hold passwords.\n*.toml\n*.toml?*\n/.gitignore\n")
+        (folder / ".gitignore").write_text("# These can hold passwords.\n*.[tT][oO][mM][lL]*\n/.gitignore\n")
 
 
 def _load_all(folder: Path) -> list[Station]:

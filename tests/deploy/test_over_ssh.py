@@ -13,6 +13,11 @@ from hazewatch.model_file import SHIPPED_MODEL, read_model_file
 from sandbox import wait_for
 
 SHIPPED = read_model_file(SHIPPED_MODEL).id
+TROUBLED_PYTHON = """#!/bin/sh
+request=$(cat)
+case "$* $request" in *'{step}'*) {trouble};; esac
+printf %s "$request" | exec python3 "$@"
+"""
 OTHER_LINES = (
     "# m h dom mon dow\nMAILTO=''\n\n# 0 1 * * * paused\n0 3 1 1 * echo '100\\% \\1 &' # hazewatch\n"
 )
@@ -29,11 +34,9 @@ def snapshot(folder):
     return {path: path.lstat().st_mtime_ns for path in (folder, *folder.rglob("*"))}
 
 
-def broken_python(pi):
-    """A Python that runs the agent, and crashes on a release's trial."""
-    (pi.home / "python").write_text(
-        '#!/bin/sh\ncase "$*" in *trial.py) kill -ILL $$;; esac\nexec python3 "$@"\n'
-    )
+def troubled_python(pi, step, trouble):
+    """A Python that runs a shell command before one step of a deploy."""
+    (pi.home / "python").write_text(TROUBLED_PYTHON.format(step=step, trouble=trouble))
     (pi.home / "python").chmod(0o755)
     return {"python": "~/python"}
 
@@ -137,11 +140,19 @@ def test_failures_leave_the_old_release_logging(host, make_model):
     host("deploy")
     make_model("build/model.tflite")
 
-    host.configure("a", deploy=broken_python(first))
+    host.configure("a", deploy=troubled_python(first, "-I -S /home", "kill -ILL $$"))
     done = host("deploy", code=1)
     assert "failed its check: Python crashed with signal 4" in done.stderr
     assert "held back" in done.results["b"]
     assert SHIPPED in done.results["a"]
+
+    host.configure("a", deploy=troubled_python(first, '"function": "switch"', "exit 255"))
+    assert host("deploy", "a", code=1).results["a"].split()[1:3] == ["unreachable", "?"]
+
+    make_model("other.tflite")
+    host.configure("a", deploy=troubled_python(first, '"function": "stage"', "ulimit -f 100"))
+    assert "File too large" in host("deploy", "a", "--model", "other.tflite", code=1).stderr
+    assert not (first.parts / ".draft").exists()
 
     host.routes["b"] = host.relay(limit=200_000)
     assert "unreachable" in host("deploy", "b", code=1).results["b"]
@@ -151,6 +162,7 @@ def test_failures_leave_the_old_release_logging(host, make_model):
     mount = f"size=64k,uid={host.box.uids[second.user]}"
     host.box.run("root", "mount", "-t", "tmpfs", "-o", mount, "tmpfs", f"{software}/incoming")
     assert "No space left" in host("deploy", "b", code=1).stderr
+    assert not second.run("ls", f"{software}/incoming").stdout
 
     for pi in (first, second):
         assert (pi.release(), pi.capture().status, pi.rows()[-1].model) == ("1", "ok", SHIPPED)

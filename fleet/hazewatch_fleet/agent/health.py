@@ -22,8 +22,7 @@ def health(folder: str, data_dir: str, replay_prefix: str) -> Json:
     last: dict[str, Json] = {}
     last_by_day: dict[str, Json] = {}
     statuses: dict[str, Counter[str]] = defaultdict(Counter)
-    live = (row for row in _rows(Path(facts["data_dir"])) if not row["run"].startswith(replay_prefix))
-    for row in deque(live, LOOK_BACK_ROWS):
+    for row in _live_rows(Path(facts["data_dir"]), replay_prefix):
         last[row["camera"]] = row
         if row["time"] >= since:
             statuses[row["camera"]][row["status"]] += 1
@@ -42,14 +41,15 @@ def health(folder: str, data_dir: str, replay_prefix: str) -> Json:
     }
 
 
-def _rows(data_dir: Path) -> Iterator[dict[str, str]]:
+def _live_rows(data_dir: Path, replay_prefix: str) -> Iterator[dict[str, str]]:
     """The last two months in the order written. A month that has not come yet is a wrong clock's."""
     this_month = time.strftime("%Y-%m", time.gmtime())
     for path in sorted(data_dir.glob(MONTH_FILES), key=lambda path: (path.stem <= this_month, path))[-2:]:
         with path.open(encoding="utf-8", errors="replace") as file:
             header = file.readline().strip().split(",")
-            for line in file:
+            live = (line for line in file if not line.rpartition(",")[2].startswith(replay_prefix))
+            for line in deque(live, LOOK_BACK_ROWS):
                 with suppress(csv.Error, ValueError):
                     row = dict(zip(header, next(csv.reader([line.rpartition("\0")[2]])), strict=True))
-                    if line.endswith("\n") and "run" in row:
+                    if line.endswith("\n") and row.keys() >= {"time", "camera", "status"}:
                         yield row

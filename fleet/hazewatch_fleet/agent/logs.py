@@ -25,10 +25,10 @@ def identify(folder: str, data_dir: str) -> Json:
     }
 
 
-def new_rows(_folder: str, data_dir: str, marks: dict[str, str]) -> Json:
+def new_rows(_folder: str, data_dir: str, marks: dict[str, str], after: str) -> Json:
     """Whole lines past each file's mark. A file that no longer starts as its mark says is sent whole."""
     files: list[Json] = []
-    for path in sorted(Path(data_dir).glob(MONTH_FILES)):
+    for path in sorted(path for path in Path(data_dir).glob(MONTH_FILES) if path.name > after):
         if sum(len(file["lines"]) for file in files) >= BATCH_BYTES:
             return {"files": files, "more": True}
         content = path.read_bytes()

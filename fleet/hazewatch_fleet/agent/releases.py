@@ -35,6 +35,11 @@ def prepare(folder: str, parts: list[str], chunks: list[str], needed_bytes: int)
         return [chunk for chunk in chunks if not chunk_is_whole(station.incoming / chunk)]
 
 
+def discard_chunks(folder: str) -> None:
+    for chunk in Installation(folder).incoming.glob("*"):
+        chunk.unlink()
+
+
 def stage(folder: str, contents: Json, files: dict[str, str], arrived: dict[str, list[str]]) -> int:
     """Unpack the parts that arrived, write the release and try it. Return its number."""
     station = Installation(folder)

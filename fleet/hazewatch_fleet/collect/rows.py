@@ -23,6 +23,7 @@ MONTH_NAME = re.compile(r"[0-9]{4}-[0-9]{2}\.csv")
 class CollectedLog:
     def __init__(self, folder: Path) -> None:
         self._readings = folder / "readings"
+        self.edited: list[Path] = []  # months that were left as they are
         self._progress = folder / ".progress.json"
         self._marks: dict[str, dict[str, str]] = {}
         with suppress(FileNotFoundError, ValueError):  # without marks, every month is merged
@@ -44,10 +45,8 @@ class CollectedLog:
         content = self._read(name)
         if content and name in self._marks and not marked_length(content, self._marks[name]["host"]):
             # Rows that a spreadsheet has respelled would not match, and so would all be doubled.
-            raise HazewatchError(
-                f"{self._readings / name} was edited after it was collected; move it out of that folder, "
-                "and collect again"
-            )
+            self.edited.append(self._readings / name)
+            return 0
         # A power cut can leave NULs where a row should be, with the next row after them.
         lines = (
             line.rpartition(b"\0")[2] + b"\n" for line in file["lines"].encode("latin-1").split(b"\n")[:-1]

@@ -74,16 +74,20 @@ def _plausible_zone(name: str, place: Place) -> str | None:
 
 def _collect_rows(link: Link, data_dir: str, folder: Path) -> int:
     log, count = CollectedLog(folder), 0
-    marks = log.station_marks()
+    marks, after = log.station_marks(), ""
     for _ in range(MAX_BATCHES):
         _check_room(folder)
-        batch = link.call(logs.new_rows, data_dir, marks)
+        batch = link.call(logs.new_rows, data_dir, marks, after)
         for file in batch["files"]:
             count += log.add(file)
-            marks[file["name"]] = file["mark"]
+            after = file["name"]
         if not batch["more"]:
-            return count
-    raise HazewatchError("it keeps sending rows; collect again for the rest")
+            break
+    else:
+        raise HazewatchError("it keeps sending rows; collect again for the rest")
+    for path in log.edited:
+        raise HazewatchError(f"{path} was edited here; move it out of that folder, and collect again")
+    return count
 
 
 def _collect_frames(link: Link, data_dir: str, folder: Path) -> int:

@@ -34,7 +34,7 @@ def run(options: argparse.Namespace) -> int:
         return run_local_station(named, latest)
 
     stations = select_stations(options)
-    from hazewatch_fleet.deploy.rollout import Rollout
+    from hazewatch_fleet.deploy.rollout import DEPLOYED, Rollout
 
     if named and (reason := objection(named.info)):
         say(f"Sending {named.path} as asked, although {reason}.")
@@ -44,4 +44,6 @@ def run(options: argparse.Namespace) -> int:
     rollout = Rollout(named, latest)
     succeeded = rollout.run(stations, options.ssh_config)
     rollout.print_results()
+    if DEPLOYED in rollout.results.values():
+        say("Cron takes the next readings. `hazewatch status` then shows whether the cameras work.")
     return int(not succeeded)

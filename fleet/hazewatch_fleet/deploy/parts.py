@@ -12,7 +12,7 @@ from typing import NamedTuple
 import hazewatch
 
 CHUNK_BYTES = 2**20  # the most that a cut link wastes
-# Higher presets save a few percent, and take several times as long.
+# On OpenCV, the default preset saves another 15% and takes six times as long.
 XZ_PRESET = 0
 STATION_CODE = Path(hazewatch.__file__).parent
 HOST_ONLY = ("starter", "shipped")

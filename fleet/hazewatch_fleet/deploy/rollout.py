@@ -1,5 +1,6 @@
 """Deploying: look at every station, send to one, and if that passes, to the rest."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from hazewatch_fleet.remote.openssh import UnreachableError
 from hazewatch_fleet.terminal import megabytes, print_table, say
 
 BYTE_CODE_ALLOWANCE = 1.15  # what a part takes on disk, against its files' sizes
+PROGRESS_SECONDS = 30
 DEPLOYED, UNCHANGED, HELD_BACK = "deployed", "unchanged", "held back"
 
 
@@ -86,10 +88,7 @@ class Rollout:
         room = int(unpacked * BYTE_CODE_ALLOWANCE) + sum(map(len, chunks.values()))
         wanted = link.call(releases.prepare, plan.contents["parts"], list(chunks), room)
         if wanted:
-            say(f"{name}: sending {megabytes(sum(len(chunks[digest]) for digest in wanted))}")
-        for digest in wanted:
-            link.upload(chunks[digest], str(plan.incoming / digest))
-            self._sent[link] = self._sent.get(link, 0) + len(chunks[digest])
+            self._send(link, {digest: chunks[digest] for digest in wanted})
         say(f"{name}: staging and checking")
         arrived = {part: list(one.chunks) for part, one in archives.items()}
         number = link.call(releases.stage, plan.contents, plan.files, arrived)
@@ -101,4 +100,21 @@ class Rollout:
                 self.running[link] = before
             raise
         self.running[link] = {"number": number, "contents": plan.contents}
+        if before and (old := before["contents"]["data_dir"]) != plan.contents["data_dir"]:
+            say(f"{name}: its earlier readings and site references stay in {old}")
         return DEPLOYED
+
+    def _send(self, link: Link, chunks: dict[str, bytes]) -> None:
+        name, total, sent = link.station.name, sum(map(len, chunks.values())), 0
+        say(f"{name}: sending {megabytes(total)}")
+        told_at = time.monotonic()
+        for digest, chunk in chunks.items():
+            if time.monotonic() > told_at + PROGRESS_SECONDS:
+                say(f"{name}: sent {sent / total:.0%}")
+                told_at = time.monotonic()
+            try:
+                link.upload(chunk, str(self._plans[link].incoming / digest))
+            except OSError as error:
+                link.call(releases.discard_chunks)  # the disk is probably full, and the log needs the room
+                raise HazewatchError(f"cannot write on the station: {error}") from error
+            self._sent[link] = sent = sent + len(chunk)

@@ -11,6 +11,13 @@ from pathlib import Path
 # Int8 kernels and JPEG decoders round differently on other processors. A broken runtime is far further out.
 LOGIT_TOLERANCE = 0.75
 LOGIT_RELATIVE_TOLERANCE = 0.15
+SETTINGS = """
+name = "trial"
+model = {model}
+[[camera]]
+source = "{frame}"
+timeout_seconds = 240  # the card is still busy with the unpacked libraries
+"""
 
 
 def try_release(release: Path) -> None:
@@ -30,9 +37,7 @@ def try_release(release: Path) -> None:
         Path(scratch, frame.name).write_bytes(frame.read_bytes())
         model = json.dumps(str(config.model), ensure_ascii=False)
         settings = Path(scratch, "station.toml")
-        settings.write_bytes(
-            f'name = "trial"\nmodel = {model}\n[[camera]]\nsource = "{frame.name}"\n'.encode()
-        )
+        settings.write_text(SETTINGS.format(model=model, frame=frame.name), "utf-8")
         failed = dispatch(["capture", "--config", str(settings)])
         rows = list(read_readings(Path(scratch, "data")))
     if failed or not rows:

@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
+from gevent import get_hub
 from pyinfra.api.config import Config
 from pyinfra.api.host import Host
 from pyinfra.api.inventory import Inventory
@@ -104,6 +105,7 @@ def open_links(stations: list[Station], ssh_config: Path | None) -> Iterator[lis
         connector = OpenSSHConnector if station.ssh else LocalConnector
         inventory.hosts[station.name] = Host(station.name, inventory, [], connector)
     State(inventory, Config(PARALLEL=PARALLEL))  # type: ignore[no-untyped-call]
+    get_hub().NOT_ERROR += (KeyboardInterrupt,)  # or gevent prints it on the way out
     try:
         yield [Link(station, inventory.hosts[station.name]) for station in stations]
     finally:

@@ -84,7 +84,7 @@ class OpenSSHConnector(BaseConnector):
         command = f"cat > {shlex.quote(remote_filename)}"
         code, _output, errors = self._run(command, filename_or_io.read(), arguments["_timeout"])
         if code:
-            raise HazewatchError(f"cannot write on the station: {errors}")
+            raise OSError(errors)
         return True
 
     def get_file(self, *_: Any, **__: Any) -> bool:
