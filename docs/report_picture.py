@@ -27,19 +27,20 @@ from hazewatch.sun import Place, sun_elevation
 from hazewatch.view import View
 from hazewatch_fleet.report import write_report
 
-START = datetime(2026, 9, 1, tzinfo=UTC)
 DAYS = 91
+START = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(DAYS)
 PLACE = Place(43.2, -4.8)
 STATIONS = {"high-pasture": "1-peaks", "south-meadow": "2-meadow", "valley-creek": "5-creek"}
 OUTAGE_DAYS = 4
+NIGHT_LIGHT = 0.02
 WIDTH = 1100
 
 
 def weather(rng: np.random.Generator) -> Iterator[tuple[datetime, float]]:
     """Each hour's density of haze: a few spells of some days, thickest in the morning."""
-    spells = [(rng.uniform(12, DAYS), rng.uniform(0.4, 1.8), rng.uniform(0.4, 0.8)) for _ in range(7)]
+    spells = [(rng.uniform(12, DAYS), rng.uniform(0.4, 1.8), rng.uniform(0.2, 0.42)) for _ in range(10)]
     outage = rng.uniform(20, DAYS - 20)
-    for hour in range(DAYS * 24 - 9):
+    for hour in range(DAYS * 24 - 8):
         day = hour / 24
         spell = max(peak * math.exp(-(((day - middle) / days) ** 2)) for middle, days, peak in spells)
         morning = 1 + 0.45 * math.cos(2 * math.pi * (hour - 7) / 24)
@@ -47,14 +48,17 @@ def weather(rng: np.random.Generator) -> Iterator[tuple[datetime, float]]:
             yield START + timedelta(hours=hour), min(1, (spell + rng.uniform(0, 0.08)) * morning)
 
 
-def run_station(folder: Path, photo: Path, rng: np.random.Generator) -> Iterator[Reading]:
+def run_station(folder: Path, photo: Path, seed: int) -> Iterator[Reading]:
+    rng = np.random.default_rng(seed)
     model, view = Model(), resize(read_image(photo), 400, 266)
     judge = CameraJudge(model, View(), PLACE, None)
     (folder / "frames").mkdir(parents=True)
     (folder / "station.json").write_text(json.dumps({"timezone": "Europe/Madrid", "every_minutes": 60}))
     for moment, density in weather(rng):
-        light = np.clip(sun_elevation(PLACE, moment) / 10 + 0.7, 0.02, 1) * rng.uniform(0.85, 1)
-        exposed = add_haze(view, density, rng) * light + rng.normal(0, 2, (*view.shape[:2], 1))
+        light = np.clip(sun_elevation(PLACE, moment) / 10 + 0.7, NIGHT_LIGHT, 1) * rng.uniform(0.85, 1)
+        # The same seed each time, since a fixed view keeps its distances.
+        veiled = add_haze(view, density, np.random.default_rng(seed)) if light > NIGHT_LIGHT else view
+        exposed = veiled * np.float32(light) + 4 * rng.random((*view.shape[:2], 1), np.float32)
         frame = exposed.clip(0, 255).astype(np.uint8)
         verdict = judge.judge(frame, moment, clock_is_good=True)
         kept = f"frames/{moment:%m%d%H}.jpg" if verdict.status == "ok" else ""
@@ -74,9 +78,9 @@ def photograph(page_file: Path, out: Path) -> None:
         picture = page.screenshot(
             full_page=True, clip={"x": 0, "y": 0, "width": WIDTH, "height": bottom + 10}
         )
-    Image.open(io.BytesIO(picture)).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=3).save(
-        out, optimize=True
-    )
+    # Dithered to a palette, the file is much smaller.
+    image = Image.open(io.BytesIO(picture)).convert("RGB")
+    image.quantize(palette=image.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=3)).save(out, optimize=True)
 
 
 def main() -> None:
@@ -85,7 +89,7 @@ def main() -> None:
         for seed, (name, photo) in enumerate(STATIONS.items()):
             print(f"judging {name}", file=sys.stderr)
             folder = Path(scratch, name)
-            append_readings(folder, list(run_station(folder, photos[photo], np.random.default_rng(seed))))
+            append_readings(folder, list(run_station(folder, photos[photo], seed)))
         write_report(Path(scratch), Path(scratch, "report.html"))
         photograph(Path(scratch, "report.html"), Path(__file__).with_name("report.png"))
 

@@ -50,10 +50,16 @@ def test_a_falling_or_rising_curve_is_recovered(tmp_path, name, values, at_50):
 
 def test_falsified_days_are_listed_and_do_not_bend_the_curve(tmp_path):
     comparison = compare(tmp_path, {"pm25": np.where(np.isin(DAY, (4, 17)), PM / 3, PM)})
-    listed = [line for line in comparison.lines() if "camera saw more haze" in line]
+    listed = [line for line in comparison.lines() if "times lower than expected" in line]
     assert [line.split()[0] for line in listed] == ["2025-03-07", "2025-03-20"]
     assert len(comparison.disagreeing) == 2
     assert comparison.calibration.estimate(50, "m1").value == pytest.approx(25, rel=0.08)
+
+
+def test_gross_false_days_do_not_hide_behind_poor_agreement(tmp_path):
+    comparison = compare(tmp_path, {"pm25": np.where(np.isin(DAY, (4, 11, 17)), PM * 30, PM)})
+    assert comparison.agreement.skill < 0.5 < comparison.agreement.usual_skill
+    assert len(comparison.disagreeing) == 3 and not comparison.agreement.why_poor
 
 
 def test_a_day_has_no_say_in_its_own_prediction(tmp_path):

@@ -111,6 +111,11 @@ def test_all_time_is_accounted_for_once(tmp_path_factory, letters, most):
     assert len(chart_series(camera, most)["points"]["index"]) <= most
 
 
+def test_a_mostly_provisional_day_is_not_drawn_clean(tmp_path):
+    (state,) = chart_series(summary(tmp_path, sketch("ppppppc")), 1000)["days"]["state"]
+    assert STATES[state] == "provisional"
+
+
 def test_rows_with_one_time_share_it(tmp_path):
     camera = summary(tmp_path, sketch("cccccc") + sketch("HHHHHH"))
     assert (camera.hazy, camera.judged, camera.episodes[0].length) == (1800, 3600, 3600)

@@ -1,9 +1,10 @@
 """How well a camera predicts an instrument, on days that the curve was not fitted to."""
 
 from dataclasses import dataclass
-from math import exp
+from math import log
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hazewatch.errors import HazewatchError
 from hazewatch_fleet.calibration.curve import Curve, Floats, fit, groups, rank_correlation
@@ -18,6 +19,8 @@ WITHIN = 0.8  # the share of held-out pairs that the stated error covers
 # An estimate is worth showing if it removes a third of the error of ignoring the camera (about what
 # explaining half the variance does), and is mostly right within a factor of 2.5.
 GOOD_SKILL, GOOD_FACTOR = 1 / 3, 2.5
+# A few days of false figures are what users look for, and must not make the camera look useless.
+EXCUSED_ONE_DAY_IN = 8
 # A day disagrees when it is this many usual daily spreads off, held between these two factors.
 DISAGREEING_SPREADS, DISAGREEING_FACTORS = 3.0, (1.75, 3.0)
 SPREAD_PER_MEDIAN_DEVIATION = 1.4826
@@ -41,7 +44,9 @@ class Agreement:
     measured: Floats
     expected: Floats  # each from a curve that never saw its day
     correlation: float  # by rank, of index and instrument
-    skill: float
+    skill: float  # the share of a constant guess's error that the camera removes
+    excused_days: int
+    usual_skill: float  # without those
     error_factor: float
     disagreeing_factor: float
     days: list[Day]
@@ -67,13 +72,19 @@ def measure_agreement(pairs: Pairs, quantity: Quantity) -> Agreement:
         expected[held_out] = curve.at(pairs.index[held_out])
         blind_guess[held_out] = np.median(level[~held_out])
     errors = level - expected
-    blind_error = float(np.mean(abs(level - blind_guess)))
-    skill = 1 - float(np.mean(abs(errors))) / blind_error if blind_error else 0.0
     error_factor = float(np.exp(np.quantile(abs(errors), WITHIN)))
+    limit, listed = _compare_days(pairs, level, expected)
 
+    def skill(rows: NDArray[np.bool_]) -> float:
+        blind_error = np.mean(abs(level - blind_guess)[rows])
+        return float(1 - np.mean(abs(errors[rows])) / blind_error) if blind_error else 0.0
+
+    worst = sorted((day for day in listed if day.disagrees), key=lambda day: -abs(log(day.factor)))
+    excused = [day.day for day in worst[: len(days) // EXCUSED_ONE_DAY_IN]]
+    usual_skill = skill(~np.isin(pairs.day, excused))
     if correlation * (1 if quantity.rises_with_haze else -1) <= 0:
         why_poor = f"{quantity.name} does not {'rise' if quantity.rises_with_haze else 'fall'} with haze"
-    elif skill < GOOD_SKILL:
+    elif usual_skill < GOOD_SKILL:
         why_poor = "the camera predicts the instrument little better than a constant does"
     elif error_factor > GOOD_FACTOR:
         why_poor = f"the error is more than a factor of {GOOD_FACTOR}"
@@ -81,24 +92,38 @@ def measure_agreement(pairs: Pairs, quantity: Quantity) -> Agreement:
         why_poor = f"it takes {ENOUGH_PAIRS} values on {ENOUGH_DAYS} days to tell"
     else:
         why_poor = ""
-
-    by_day = np.split(np.argsort(day_of, kind="stable"), np.cumsum(np.bincount(day_of))[:-1])
-    # Means of logarithms, so that a day's two figures and the factor between them add up.
-    daily = np.array([[part[rows].mean() for part in (pairs.index, level, expected)] for rows in by_day])
-    offsets = daily[:, 1] - daily[:, 2]
-    spread = SPREAD_PER_MEDIAN_DEVIATION * np.median(abs(offsets))
-    limit = float(np.clip(np.exp(DISAGREEING_SPREADS * spread), *DISAGREEING_FACTORS))
-    listed = []
-    for day, rows, (index, seen, guessed) in zip(days.tolist(), by_day, daily.tolist(), strict=True):
-        factor = exp(seen - guessed)
-        listed.append(
-            Day(day, len(rows), index, exp(seen), exp(guessed), factor, not 1 / limit <= factor <= limit)
-        )
     curve = fit(pairs.index, level, quantity.rises_with_haze)
-    points = [] if why_poor else _estimates(pairs.index, errors, curve)
     return Agreement(
-        curve, measured, np.exp(expected), correlation, skill, error_factor, limit, listed, why_poor, points
+        curve=curve,
+        measured=measured,
+        expected=np.exp(expected),
+        correlation=correlation,
+        skill=skill(np.ones(len(level), bool)),
+        excused_days=len(excused),
+        usual_skill=usual_skill,
+        error_factor=error_factor,
+        disagreeing_factor=limit,
+        days=listed,
+        why_poor=why_poor,
+        points=[] if why_poor else _estimates(pairs.index, errors, curve),
     )
+
+
+def _compare_days(pairs: Pairs, level: Floats, expected: Floats) -> tuple[float, list[Day]]:
+    """The factor beyond which a day disagrees, and every day."""
+    days, day_of, counts = np.unique(pairs.day, return_inverse=True, return_counts=True)
+    # Means of logarithms, so that a day's two figures and the factor between them add up.
+    index, seen, guessed = (np.bincount(day_of, part) / counts for part in (pairs.index, level, expected))
+    spread = SPREAD_PER_MEDIAN_DEVIATION * np.median(abs(seen - guessed))
+    limit = float(np.clip(np.exp(DISAGREEING_SPREADS * spread), *DISAGREEING_FACTORS))
+    columns = (
+        days,
+        counts,
+        index,
+        *np.exp([seen, guessed, seen - guessed]),
+        abs(seen - guessed) > log(limit),
+    )
+    return limit, [Day(*row) for row in zip(*(column.tolist() for column in columns), strict=True)]
 
 
 def _estimates(index: Floats, errors: Floats, curve: Curve) -> list[list[float]]:

@@ -28,6 +28,10 @@ def choose_camera(cameras: list[CameraLog], station: str | None, camera: str | N
     return found[0]
 
 
+def _against_a_constant(skill: float) -> str:
+    return f"{abs(skill):.0%} {'less' if skill >= 0 else 'more'} error than a constant"
+
+
 class Comparison:
     def __init__(
         self, log: CameraLog, instrument: Instrument, zone: tzinfo | None, stamp: str, max_humidity: float
@@ -55,9 +59,14 @@ class Comparison:
     def amount(self, value: float) -> str:
         return f"{figure(value)} {self.instrument.unit}".strip()
 
-    def who_saw_more(self, day: Day) -> str:
-        camera = (day.factor < 1) == self.instrument.quantity.rises_with_haze
-        return f"{'camera' if camera else 'instrument'} saw more haze"
+    def difference(self, day: Day) -> str:
+        factor, side = (day.factor, "higher") if day.factor > 1 else (1 / day.factor, "lower")
+        return f"{factor:.1f} times {side} than expected"
+
+    def excuse(self) -> str:
+        if not (days := self.agreement.excused_days):
+            return ""
+        return f"Without the worst {counted(days, 'day')}: {_against_a_constant(self.agreement.usual_skill)}."
 
     def lines(self) -> Iterator[str]:
         agreement, quantity = self.agreement, self.instrument.quantity.name
@@ -69,7 +78,7 @@ class Comparison:
         yield f"Rank correlation (Spearman) of haze index and {quantity}: {agreement.correlation:+.2f}"
         yield (
             f"On held-out days: 8 in 10 within a factor of {agreement.error_factor:.2f}; "
-            f"{abs(agreement.skill):.0%} {'less' if agreement.skill >= 0 else 'more'} error than a constant"
+            f"{_against_a_constant(agreement.skill)}. {self.excuse()}".rstrip()
         )
         yield self.verdict()
         if scale := self.calibration.scale():
@@ -85,8 +94,8 @@ class Comparison:
                 not agreement.why_poor
             )
             yield (
-                f"  {np.datetime64(day.day, 'D')}  instrument {self.amount(day.measured)}; camera {camera}; "
-                f"{self.who_saw_more(day)} ({counted(day.pairs, 'pair')})"
+                f"  {np.datetime64(day.day, 'D')}  instrument {self.amount(day.measured)}, "
+                f"{self.difference(day)}; camera {camera} ({counted(day.pairs, 'pair')})"
             )
         if self.disagreeing and agreement.why_poor:
             yield "With agreement this poor, these days are no evidence against the instrument."

@@ -18,15 +18,19 @@ def moment(time: float, zone: tzinfo = UTC) -> str:
     return f"{day(time, zone)}, {clock(time, zone)}"
 
 
+def brief(time: float, zone: tzinfo = UTC) -> str:
+    return f"{day(time, zone).rpartition(' ')[0]}, {clock(time, zone)}"
+
+
 def duration(seconds: float) -> str:
     if seconds < 59.5:
         return f"{seconds:.0f} s"
     hours, minutes = divmod(round(seconds / 60), 60)
     if hours < 10:
         return " ".join(f"{count} {unit}" for count, unit in ((hours, "h"), (minutes, "min")) if count)
-    return (
-        f"{seconds / HOUR:.0f} h" if seconds < 3 * DAY else f"{seconds / DAY:,.1f} days".replace(".0 ", " ")
-    )
+    if seconds < 3 * DAY:
+        return f"{seconds / HOUR:.0f} h"
+    return f"{seconds / DAY:.2g} days" if seconds < 10 * DAY else f"{seconds / DAY:,.0f} days"
 
 
 def hours(seconds: float) -> str:
@@ -49,4 +53,4 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-FILTERS = {words.__name__: words for words in (day, clock, moment, duration, hours, percent, counted)}
+FILTERS = {words.__name__: words for words in (day, clock, moment, brief, duration, hours, percent, counted)}

@@ -54,7 +54,7 @@ function dailyTraces(series) {
   return [
     bands(inState("dark"), 0, 100, { color: fill("dark") }),
     bands(inState("other"), 0, 100, { color: fill("other") }),
-    bands(spans((at) => days.partly[at] || ["missing", "fault"].includes(states[days.state[at]])), 0, 100, STRIPED),
+    bands(spans((at) => days.partly[at] || ["missing", "fault"].includes(states[days.state[at]])), 0, 100, { ...STRIPED, opacity: 0.45 }),
     bands(spans((at) => days.fault[at]), -6, 4, { color: fill("fault") }),
     bands(spans((at) => days.unsynced[at]), -9, 2, { color: colour("unsynced") }),
     part((at) => Math.min(days.peak[at], HAZY_FROM), (at) => days.low[at], "clean"),
@@ -88,7 +88,7 @@ function closeTraces({ points, gaps, states }, [from, to]) {
     bands(inState("dark"), 0, 100, { color: fill("dark"), opacity: 0.7 }),
     bands(inState("other"), 0, 100, { color: fill("other") }),
     bands(inState("provisional"), 0, 100, { color: fill("provisional"), opacity: 0.35 }),
-    bands([...missing, ...inState("fault")], 0, 100, STRIPED),
+    bands([...missing, ...inState("fault")], 0, 100, { ...STRIPED, opacity: 0.45 }),
     bands(inState("fault"), -6, 4, { color: fill("fault") }),
     bands(spans((at) => points.unsynced[at]), -9, 2, { color: colour("unsynced") }),
     line("provisional", "provisional", "provisional-ink", "dot"),
@@ -138,7 +138,7 @@ async function drawCalendar(element, series, showDay) {
   const dates = all.map((at) => new Date((days.first + at) * DAY * 1000));
   const monthOf = (date) => date.getUTCFullYear() * 12 + date.getUTCMonth();
   const rows = dates.map((date) => monthOf(date) - monthOf(dates[0])), months = [...new Set(rows)];
-  const rowHeight = Math.max(15, Math.min(30, 230 / months.length));
+  const rowHeight = Math.max(15, Math.min(months.length > 2 ? 38 : 30, 200 / months.length));
   const cells = (chosen, top, marker) => ({
     type: "bar", x: chosen.map((at) => dates[at].getUTCDate()), y: chosen.map(() => 0.43 - top),
     base: chosen.map((at) => rows[at] + top), width: 0.86, hoverinfo: "skip", marker,
@@ -167,7 +167,7 @@ function drawHours(element, { hours, states }) {
       type: "bar", x, y: x.map(() => 100), hoverinfo: "text", hovertext: x.map((hour) => `<b>${hour}:00</b><br>${text(hour)}`),
       marker: { color: x.map((hour) => fill(state(hour))) },
     },
-    { type: "bar", x, y: x.map((hour) => (state(hour) === "missing" ? 100 : 0)), hoverinfo: "skip", marker: STRIPED },
+    { type: "bar", x, y: x.map((hour) => (state(hour) === "missing" ? 100 : 0)), hoverinfo: "skip", marker: { ...STRIPED, opacity: 0.45 } },
     { type: "bar", x, y: share, hoverinfo: "skip", marker: { color: colour("haze3") } },
   ], { height: 230, bargap: 0.12, hovermode: "x", xaxis: { dtick: 3, ticksuffix: "h" }, yaxis: { range: [0, 100], dtick: 25, ticksuffix: "%" } });
 }

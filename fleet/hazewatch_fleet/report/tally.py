@@ -42,7 +42,7 @@ class Tally:
         kinds = (Kind.PROVISIONAL, Kind.OTHER_TASK, Kind.FAULT, Kind.DARK)
         provisional, other, fault, dark = (self.seconds[kind] for kind in kinds)
         cases = {
-            "clean": self.judged > 0,
+            "clean": (self.judged > 0) & (self.judged >= provisional),
             "provisional": provisional > 0,
             "other": other > 0,
             "fault": fault > self.missing,
