@@ -13,7 +13,7 @@ from hazewatch.atomic import sync_folder
 from hazewatch.csv_text import csv_line
 from hazewatch.linux import allocate_past_end
 from hazewatch.locks import folder_lock
-from hazewatch.reading import COLUMNS, Reading
+from hazewatch.reading import COLUMNS, REPLAY_RUN_PREFIX, Reading
 from hazewatch.verdict import Status
 
 HEADER = ",".join(COLUMNS).encode() + b"\n"
@@ -83,9 +83,10 @@ def recent_readings(data_dir: Path) -> Iterator[Reading]:
 
 
 def last_readings(data_dir: Path, cameras: Collection[str]) -> dict[str, Reading]:
-    """Each camera's last reading. A camera with none among the log's last rows is left out."""
+    """Each camera's last reading, replays aside. A camera with none among the last rows is left out."""
+    live = (row for row in recent_readings(data_dir) if not row.run.startswith(REPLAY_RUN_PREFIX))
     last: dict[str, Reading] = {}
-    for reading in islice(recent_readings(data_dir), LOOK_BACK_ROWS):
+    for reading in islice(live, LOOK_BACK_ROWS):
         if reading.camera in cameras:
             last.setdefault(reading.camera, reading)
         if len(last) == len(cameras):

@@ -30,7 +30,7 @@ from hazewatch.images import read_image
 from hazewatch.log import HEADER
 from hazewatch.reading import COLUMNS
 from hazewatch.station import run
-from hazewatch.station.isolation import fork
+from hazewatch.station.isolation import fork, wait_for_children
 from hazewatch.sun import sun_elevation
 from scenes import CLEAR, FOG, jpeg
 from station.rig import SCENE, Station, picture
@@ -53,9 +53,7 @@ def start_capture(station):
 
 def finish(reader):
     """Wait for every process of the run, orphans too, and return the lines that it printed."""
-    with suppress(ChildProcessError):
-        while True:
-            os.wait()
+    wait_for_children()
     with os.fdopen(reader) as printed:
         return printed.read().splitlines()
 

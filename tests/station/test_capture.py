@@ -176,6 +176,14 @@ def test_night_takes_one_frame_an_hour_and_otherwise_loads_no_numpy(station):
     assert (row["status"], bool(row["model"])) == ("dark", True)
 
 
+def test_daylight_in_the_hourly_frame_shows_a_wrong_position_or_clock(station):
+    station.configure(**ALPS)
+    assert "check position and clock" in station.capture(at="2026-03-01T23:00Z")["detail"]
+    for moment in ("2026-03-02T00:00Z", "2026-03-02T00:05Z"):  # a clock in doubt yields to the picture
+        station.refresh()
+        assert station.capture(at=moment, before="run.clock_status = lambda: 'unsynced'")["status"] == "ok"
+
+
 def test_a_clock_that_goes_back_shows_and_loses_nothing(station):
     for moment in ("2026-03-01T00:10Z", "2026-02-28T23:50Z", "2026-03-01T00:10Z", "2026-03-01T00:05Z"):
         station.refresh()

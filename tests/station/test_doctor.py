@@ -24,7 +24,7 @@ def test_a_new_station_lacks_only_its_schedule_and_gets_a_test_frame(station):
 def test_a_station_that_stays_running_needs_no_cron(station, start):
     start(station.command("capture", "--every", "1h"), stderr=subprocess.DEVNULL)
     wait_until(station.rows)
-    assert not failures(station, before="import hazewatch.cron; hazewatch.cron.runs_config = lambda *_: True")
+    assert not failures(station)
 
 
 def test_a_bad_config_gets_its_fix(station):

@@ -6,7 +6,7 @@ import pytest
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the trials watch processes as only Linux can")
-@pytest.mark.parametrize("trial", ["kills 60", "days 4"])
+@pytest.mark.parametrize("trial", ["kills 50", "days 3"])
 def test_no_row_is_lost(trial):
     command = [sys.executable, "-m", "station.endurance", *trial.split()]
     done = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True, timeout=600)

@@ -78,6 +78,11 @@ def test_a_clock_that_was_far_ahead_does_not_hide_the_last_reading(tmp_path):
     assert last_readings(tmp_path, ["main", "east", "new"]) == {"main": row(3), "east": row(2, camera="east")}
 
 
+def test_a_replayed_row_is_not_the_last_reading(tmp_path):
+    append_readings(tmp_path, [row(1), row(2)._replace(run="replay-1")])
+    assert last_readings(tmp_path, ["main"]) == {"main": row(1)}
+
+
 def test_the_cost_of_a_row_does_not_grow_with_the_log(tmp_path, monkeypatch):
     start = datetime(2025, 1, 1, tzinfo=UTC)
     year = [row(step, format_time(start + timedelta(minutes=15 * step))) for step in range(365 * 96)]

@@ -6,6 +6,7 @@ and 3 if a row could not be written.
 
 import argparse
 import gc
+import os
 import re
 import sys
 from pathlib import Path
@@ -44,9 +45,7 @@ def run(options: argparse.Namespace) -> int:
         raise
     show = options.show or sys.stdout.isatty()
     if options.every is None:
-        code = _capture(config, show)
-        gc.freeze()  # spares the collection at exit
-        return code
+        os._exit(_capture(config, show))  # all is flushed, and teardown is a tenth of a run at night
     import hazewatch.station.run  # noqa: F401  # once, and not in every fork
     from hazewatch.station.repeat import repeat
 

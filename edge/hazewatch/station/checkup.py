@@ -153,6 +153,8 @@ def _cameras(config: Config) -> Iterator[Finding]:
     for look, outcome in outcomes:
         fix = CAMERA_FIXES.get(outcome.verdict.status, "")
         frame = f"; test frame in {outcome.frame}" if outcome.frame else ""
+        if outcome.verdict.status == "dark" and "position and clock" in outcome.verdict.detail:
+            fix = "if it is day there, correct `latitude` and `longitude` (west is negative), or the clock"
         yield Finding(
             "FAIL" if fix else "ok", f"camera {look.camera.name}", describe(outcome.verdict) + frame, fix
         )

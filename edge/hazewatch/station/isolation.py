@@ -5,6 +5,7 @@ import os
 import pickle
 import select
 import signal
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -34,8 +35,16 @@ def fork(work: Callable[[], int | None]) -> int:
     code = 1
     try:
         code = work() or 0
+    except Exception:  # as the interpreter would, had we let it unwind
+        sys.excepthook(*sys.exc_info())
     finally:
         os._exit(code)
+
+
+def wait_for_children() -> None:
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
 
 
 def isolate(jobs: Sequence[Job], prepare: Callable[[], object] | None = None) -> Iterator[Ending]:
@@ -90,8 +99,7 @@ def _start_jobs(jobs: Sequence[Job], writers: Sequence[int], prepare: Callable[[
         with suppress(OSError):
             fork(partial(_work, job, writers[index:]))
         os.close(writers[index])
-    for _ in jobs:
-        os.wait()
+    wait_for_children()
 
 
 def _work(job: Job, writers: Sequence[int]) -> None:

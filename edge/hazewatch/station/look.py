@@ -1,9 +1,11 @@
 """A look through one camera: what is asked of a worker, and what it answers."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from functools import partial
+from types import ModuleType
 from typing import NamedTuple
 
 from hazewatch.config import Camera, Config
@@ -39,6 +41,9 @@ def take_looks(looks: Sequence[Look]) -> Iterator[tuple[Look, Outcome]]:
     """Look through all the cameras at once. Each gets an outcome by its deadline, whatever happens."""
     from hazewatch.station.isolation import Job, isolate
 
+    # These two only attach docstrings to NumPy's functions, which takes an eighth of its import.
+    for name in ("numpy._core._add_newdocs", "numpy._core._add_newdocs_scalars"):
+        sys.modules.setdefault(name, ModuleType(name))
     deadlines = [time.monotonic() + look.camera.timeout_seconds for look in looks]
     jobs = [
         Job(partial(_work, *pair), pair[1] + GRACE_SECONDS) for pair in zip(looks, deadlines, strict=True)

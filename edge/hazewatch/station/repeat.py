@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from hazewatch.cli import READER_LEFT
-from hazewatch.station.isolation import Job, fork, isolate
+from hazewatch.station.isolation import Job, fork, isolate, wait_for_children
 
 LOAD_SECONDS = 60
 
@@ -34,9 +34,7 @@ def repeat(run: Callable[[], int], interval: float) -> None:
             with suppress(OSError):  # no memory for a fork: try again on the next tick
                 running.add(fork(one_run))
             time.sleep(interval - (time.monotonic() - start) % interval)
-    with suppress(ChildProcessError):
-        while True:
-            os.wait()
+    wait_for_children()
 
 
 def _load(send: Callable[[bool], object]) -> None:
@@ -48,5 +46,5 @@ def _load(send: Callable[[bool], object]) -> None:
 def _reap(running: set[int]) -> list[int]:
     """The exit codes of the runs that have ended."""
     ended = {pid: status for pid, status in (os.waitpid(run, os.WNOHANG) for run in running) if pid}
-    running -= ended.keys()
+    running.difference_update(ended)
     return [os.waitstatus_to_exitcode(status) for status in ended.values()]

@@ -50,11 +50,12 @@ class Worker:
         judge = CameraJudge(model, camera.view, config.place, config.state_folder(camera.name))
 
         self._wait_for_camera()
+        frame = take_frame(camera, judge.decode_side, self._deadline, self._wait_for_camera)
+        # Looked at after reading: a race may then cost one fresh frame, but never judges one twice.
         version, stale = file_version(camera), why_stale(camera, look.memory.file_version)
         if stale:
             self._report(Verdict("frozen", detail=stale))
             return
-        frame = take_frame(camera, judge.decode_side, self._deadline, self._wait_for_camera)
 
         self._report(Verdict("model_error"), stage="judging the frame")
         verdict = judge.judge(frame, look.moment, clock_is_good=look.clock != "unsynced")
