@@ -37,8 +37,8 @@ lint: setup .venv/dev-installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: setup ## Time each command beside its baseline. Also FRAMES=folder, ONLY=names
-	@$(BIN)/python benchmarks/run.py $(call option,--frames,FRAMES) $(call option,--only,ONLY)
+bench: setup ## Time each command beside its baseline. Also FRAMES=, DATA=, ONLY=names
+	@$(BIN)/python benchmarks/run.py $(call option,--frames,FRAMES) $(call option,--data,DATA) $(call option,--only,ONLY)
 
 model: setup ## Rebuild the shipped model from DATA=folder and FIELD=folder, on a GPU
 	$(BIN)/python models/rebuild $(call option,--data,DATA) $(call option,--field,FIELD) --out build/shipped

@@ -21,14 +21,17 @@ BLACK_BELOW = 30  # the darkest of 4,000 daylight photos has highlights above 60
 NIGHT_SKY_BELOW = 65  # floodlit nights reached 63; a dark hillside in a day view fell to 77
 LAMPS_OUTSHINE_SKY = 2.0  # by day the sky is among the brightest things in view
 DAY_SKY_FROM = 135  # the glow over a city at night reached 126
-COLOURLESS_UP_TO = 1  # infrared mode drops colour wholly; the greyest real fog kept 3
+COLOURLESS_UP_TO = 2  # infrared mode leaves only rounding errors; the greyest real fog kept 3
 WHITE_FOG_FROM = 160  # fog under an infrared lamp reached 147
 FLAT_UP_TO = 2  # fog is shaded by the sky and the lens; the flattest hazy photo spans 16
 DECODER_GREY = 128  # what H.264, H.265 and JPEG decoders show where they have no data
 DECODER_GREY_SHARE = 0.4  # real frames reached 0.1
 FEATURELESS_BELOW = 3.0  # a step between neighbours; the densest fog on a road camera kept 6
+NOISE_SPANS = 16  # what a sensor at full gain makes of a blank surface
 COVER_DIMMER_THAN = 70  # exposure control lifts fog to mid-grey, but cannot lift a cover
-COVER_COLOUR_SHARE = 0.6  # tape or a leaf can be this saturated; fog and smog are pale
+COVER_COLOUR_SHARE = 0.5  # of the brightness: tape or a leaf is this saturated; fog and smog are pale
+
+BRIGHT_NIGHT = "night by the sun, but the picture is bright: check position and clock"
 
 
 class Light(NamedTuple):
@@ -40,6 +43,7 @@ class Light(NamedTuple):
     sky: float
     colour: float
     texture: float
+    shading: float  # the range of levels once noise is averaged away
     decoder_grey_share: float
 
     @property
@@ -69,6 +73,7 @@ def measure_light(picture: Pixels) -> Light:
         sky=_levels(grey[SKY_ROWS], 0.8)[0],
         colour=_levels(colour, 0.95)[0],
         texture=_levels(steps, 0.98)[0],
+        shading=float(np.ptp(resize(body, 8, 5))),
         decoder_grey_share=cv2.countNonZero(is_decoder_grey) / grey.size,
     )
 
@@ -92,7 +97,7 @@ def check_night(light: Light, sun: float | None, clock_is_good: bool) -> Verdict
     if not light.is_plain_daylight:
         return Verdict("dark", detail="night")
     if clock_is_good:
-        return Verdict("dark", detail="night by the sun, but the picture is bright: check position and clock")
+        return Verdict("dark", detail=BRIGHT_NIGHT)
     return None
 
 
@@ -122,8 +127,9 @@ def check_frame(light: Light, sun: float | None, clock_is_good: bool) -> Verdict
 
 
 def _looks_covered(light: Light) -> bool:
-    is_unlike_fog = light.middle < COVER_DIMMER_THAN or light.colour > COVER_COLOUR_SHARE * 255
-    return light.texture < FEATURELESS_BELOW and is_unlike_fog
+    is_featureless = light.texture < FEATURELESS_BELOW or light.highlights - light.shadows < NOISE_SPANS
+    is_dim, is_coloured = light.middle < COVER_DIMMER_THAN, light.colour > COVER_COLOUR_SHARE * light.middle
+    return is_featureless and (is_dim or is_coloured or light.shading <= FLAT_UP_TO)
 
 
 def _levels(plane: "cv2.typing.MatLike", *shares: float) -> list[float]:

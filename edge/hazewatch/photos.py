@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from hazewatch.errors import CorruptImageError
+from hazewatch.frame_checks import check_photo
 from hazewatch.images import Pixels, decode, read_image
 from hazewatch.model import Model
 from hazewatch.verdict import Verdict
@@ -29,7 +30,8 @@ class Classifier:
             image = _pixels(photo, model.decode_side)
         except CorruptImageError as error:
             return Verdict("corrupt", detail=str(error))
-        return model.judge(image)
+        refusal = check_photo(image) if model.info.judges_haze else None
+        return refusal or model.judge(image)
 
     def classify_many(self, photos: Iterable[Photo]) -> Iterator[Verdict]:
         """Judge photos on all cores, in order."""

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NoReturn
 
+from hazewatch.csv_text import FORMULA_STARTS
 from hazewatch.errors import HazewatchError
 
 MAX_NAME_BYTES = 100  # a name becomes part of a file name, which may have 255
@@ -35,15 +36,15 @@ class Table:
         """With no default, the key is required."""
         value = self.values.get(key, default)
         if not isinstance(value, str) or "\0" in value or (default is None and not value.strip()):
-            self.refuse(key, "text in quotes")
+            self.refuse(key, "some text in quotes")
         return value
 
     def name(self, key: str, default: str | None = None) -> str:
         """Text that is safe as a folder's name and as a spreadsheet's cell."""
         name = self.text(key, default).strip()
-        safe = name[:1].isalnum() and name.isprintable() and not {"/", "\\"} & set(name)
+        safe = name[:1] not in ("", ".", *FORMULA_STARTS) and name.isprintable() and not {"/", "\\"} & set(name)
         if not safe or len(name.encode()) > MAX_NAME_BYTES:
-            self.refuse(key, "a short name that starts with a letter or digit and has no slash")
+            self.refuse(key, "a short name with no slash, and none of . = + - @ at its start")
         return name
 
     def texts(self, key: str) -> tuple[str, ...]:

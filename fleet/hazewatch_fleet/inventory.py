@@ -48,6 +48,11 @@ def add_station_arguments(parser: argparse.ArgumentParser, by_position: bool = T
     parser.add_argument("--ssh-config", type=Path, metavar="FILE", help="use this for ~/.ssh/config")
 
 
+def add_on_purpose_arguments(parser: argparse.ArgumentParser) -> None:
+    add_station_arguments(parser)
+    parser.add_argument("--all", action="store_true", help="every station")
+
+
 def chosen_names(options: argparse.Namespace) -> list[str]:
     return [*getattr(options, "names", []), *options.station]
 

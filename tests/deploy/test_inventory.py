@@ -1,3 +1,4 @@
+import os
 import re
 import shutil
 import stat
@@ -48,7 +49,7 @@ def test_init_refuses_a_mistake_and_writes_nothing(hazewatch, tmp_path, argument
 
 def test_mistakes_in_the_inventory_stop_a_command_before_it_connects(hazewatch, tmp_path):
     def refusal(*arguments):
-        done = hazewatch(*arguments, cwd=tmp_path)
+        done = hazewatch(*arguments, cwd=tmp_path, env={**os.environ, "PATH": str(tmp_path)})  # no ssh
         assert done.returncode == 2
         return done.stderr
 

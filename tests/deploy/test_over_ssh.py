@@ -80,7 +80,7 @@ def test_five_stations_with_one_down_and_one_cut_off(host, closed_port):
     assert len(set(cut.folder.glob(".hazewatch/incoming/*")) - before) >= 3
 
 
-def test_life_of_a_station(host, make_model):
+def test_life_of_a_station(host, make_model, closed_port):
     pi = host.add("ridge", host.relay())
     pi.run("crontab", "-", input=OTHER_LINES)
     host("deploy")
@@ -102,7 +102,7 @@ def test_life_of_a_station(host, make_model):
     # A starter model stays on the host, and the station keeps one that the host no longer has.
     make_model("build/model.tflite", starter=True)
     camera = {"source": "~/view.jpg", "username": "admin", "password": "s3cret"}
-    host.configure("ridge", camera, mqtt={"host": "127.0.0.1", "ca_file": "ca.pem"})
+    host.configure("ridge", camera, mqtt={"host": "127.0.0.1", "port": closed_port, "ca_file": "ca.pem"})
     (host.folder / "stations/ca.pem").write_text("certificate")
     done = host("deploy")
     assert better in done.results["ridge"]

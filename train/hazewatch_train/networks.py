@@ -46,11 +46,13 @@ def build_network(
     logits = layers.Dense(1 if len(labels) == 2 else len(labels), name=LOGITS, dtype="float32")(x)
     model = keras.Model(image, logits, name=recipe.network)
 
+    refining = keeps_shipped_head(recipe, labels)
     if recipe.weights == "shipped":
-        mobilenet.load_shipped_weights(model, head=keeps_shipped_head(recipe, labels))
+        mobilenet.load_shipped_weights(model, head=refining)
     elif recipe.weights == "imagenet":
         (mobilenet.load_imagenet_weights if recipe.network == "mobilenet" else _load_vgg16_weights)(model)
-    keeps_statistics = recipe.batch_norm == "frozen" and recipe.weights != "random"
+    # Statistics from one user's cameras would undo what the shipped model learned from many.
+    keeps_statistics = refining if recipe.batch_norm == "auto" else recipe.batch_norm == "frozen"
     for layer in body.layers:
         if recipe.frozen or (keeps_statistics and isinstance(layer, layers.BatchNormalization)):
             layer.trainable = False

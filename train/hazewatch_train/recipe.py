@@ -66,7 +66,7 @@ class Recipe:
     normalization: str = _field("0..1", NORMALIZATION)
 
     blocks: int = _field(8, _whole(1, 12))  # of a mobilenet
-    batch_norm: str = _field("trained", _one_of("trained", "frozen"))
+    batch_norm: str = _field("auto", _one_of("auto", "trained", "frozen"))
     # A convnet has a block for each item of `filters`. The other lists repeat their last item.
     filters: tuple[int | tuple[int, ...], ...] = _field((32, 64, 128, 128), _list_of(BLOCK))
     kernels: tuple[int, ...] = _field((3,), _list_of(_whole(1, 15)))

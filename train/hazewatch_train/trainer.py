@@ -17,7 +17,8 @@ from hazewatch_train.networks import FEATURES, LOGITS, build_network, keeps_ship
 from hazewatch_train.precision import as_float32
 from hazewatch_train.recipe import Recipe
 
-REFINING_SHARE = 0.2  # of the learning rate, for a network that can already do the job
+# Of the learning rate, for the shipped model: its frozen batch normalization does not damp large steps.
+REFINING_SHARE = 0.05
 WARM_UP_SHARE = 0.1
 HEAD_START_PHOTOS = 1024
 SHRINKAGE = 0.1  # of the features' covariance, which few photos measure badly

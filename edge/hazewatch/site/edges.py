@@ -58,6 +58,7 @@ class Comparison(NamedTuple):
     shift: tuple[int, int]  # right, down
     in_sight: float  # the share of blocks that show some structure
     recognised: float  # the share of blocks in which that is the known structure
+    familiar: float = 1.0  # that share over the usual one, once there is a history
 
 
 def thumbnail(picture: Pixels) -> Pixels:

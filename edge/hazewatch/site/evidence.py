@@ -19,15 +19,16 @@ VETO_LOG_ODDS = -1.0  # one witness says haze and another denies it: clean, but 
 # The network is read against its own spread on this camera's clear frames, so its scale drops out.
 SPREADS_FROM_10_TO_90_PERCENT = 2.56  # as in a normal distribution
 MIN_SPREAD = 0.25  # log-odds; a few steps of an int8 output
-AGREES_FROM_SPREADS = 2.0
+ORDINARY_UP_TO_SPREADS, AGREES_FROM_SPREADS = 1.0, 2.0
 SPREADS_THAT_COUNT, CONTRAST_A_SPREAD = 3.0, 0.04
 
 ENOUGH_IN_SIGHT = 0.25
 RECOGNISED_FROM = 0.3  # of the blocks in sight; a known view seldom falls below 0.5
+FAMILIAR_FROM = 0.55  # a slight turn or zoom leaves about half; sunshine after a dull spell leaves more
 SHIFT_IS_SURE_FROM = 0.5  # of all blocks; the few edges that fog leaves can match in several places
 
 BLURRED_BELOW = 0.72  # sharpness; air dims an edge but does not blur it, and real fog kept 0.8
-BLUR_SHOWS_FROM = 0.2  # near contrast; below this, what is left of the gradient is the fog's own
+BLUR_SHOWS_FROM = 0.1  # near contrast; below this, what is left of the gradient is the fog's own
 BLUR_LEAVES_FAR = 0.5  # of the near contrast; less means that there is haze as well
 DIMMED_BELOW = 0.6
 ALIKE_FROM = 0.7  # haze that dims the foreground leaves far less of the skyline than this
@@ -35,16 +36,40 @@ ALIKE_FROM = 0.7  # haze that dims the foreground leaves far less of the skyline
 
 class NetworkOpinion(NamedTuple):
     agreement: float  # log-odds; from 0 up, the network calls haze or finds the frame unusual here
-    spreads: float  # how much more unusual than that
+    spreads: float  # how far above its usual output on clear frames
+
+    @property
+    def is_ordinary(self) -> bool:
+        return self.spreads < ORDINARY_UP_TO_SPREADS
 
 
 def network_opinion(margin: float, clear_margins: list[float]) -> NetworkOpinion:
     if len(clear_margins) < MIN_HISTORY:
-        return NetworkOpinion(margin, 0.0)
+        return NetworkOpinion(margin, AGREES_FROM_SPREADS)
     low, usual, high = (quantile(clear_margins, share) for share in (0.1, 0.5, 0.9))
     spread = max((high - low) / SPREADS_FROM_10_TO_90_PERCENT, MIN_SPREAD)
     excess = margin - usual - AGREES_FROM_SPREADS * spread
-    return NetworkOpinion(max(margin, excess), min(max(excess / spread, 0.0), SPREADS_THAT_COUNT))
+    return NetworkOpinion(max(margin, excess), (margin - usual) / spread)
+
+
+def traits(seen: Comparison) -> list[float]:
+    """What `against_usual` needs to know of a clean frame."""
+    return [round(value, 2) for value in (seen.overall, seen.near, seen.sharpness, seen.recognised)]
+
+
+def against_usual(seen: Comparison, clean_traits: list[list[float]]) -> Comparison:
+    """Allow for the season's light and for what has come and gone in the foreground."""
+    if len(clean_traits) < MIN_HISTORY:
+        return seen
+    overall, near, sharpness, recognised = (
+        max(quantile(list(trait)), 0.1) for trait in zip(*clean_traits, strict=True)
+    )
+    return seen._replace(
+        overall=seen.overall / min(max(overall, USUAL_RANGE[0]), USUAL_RANGE[1]),
+        near=seen.near / near,
+        sharpness=seen.sharpness / max(sharpness, 1),
+        familiar=seen.recognised / recognised,
+    )
 
 
 def without_blur(seen: Comparison) -> Comparison:
@@ -52,17 +77,16 @@ def without_blur(seen: Comparison) -> Comparison:
     return seen._replace(skyline=seen.skyline / seen.near, overall=seen.overall / seen.near)
 
 
-def contrast_lost(seen: Comparison, clean_contrasts: list[float]) -> float:
+def contrast_lost(seen: Comparison) -> float:
     """How far the view has faded past the border of haze; negative while it has not."""
-    usual = quantile(clean_contrasts) if len(clean_contrasts) >= MIN_HISTORY else 1.0
-    overall = seen.overall / min(max(usual, USUAL_RANGE[0]), USUAL_RANGE[1])
     weight = SKYLINE_WEIGHT * max(seen.skyline_width - ONE_CLOUD_WIDE, 0)
-    return HAZY_OVERALL - overall + weight * (HAZY_SKYLINE - min(seen.skyline, SKYLINE_ENOUGH))
+    return HAZY_OVERALL - seen.overall + weight * (HAZY_SKYLINE - min(seen.skyline, SKYLINE_ENOUGH))
 
 
 def haze_log_odds(lost: float, seen: Comparison, network: NetworkOpinion) -> float:
     """The edges decide and the network tips close cases. The network or the skyline can deny haze."""
-    by_edges = LOG_ODDS_A_CONTRAST * (lost + CONTRAST_A_SPREAD * network.spreads)
+    unusual = min(max(network.spreads - AGREES_FROM_SPREADS, 0), SPREADS_THAT_COUNT)
+    by_edges = LOG_ODDS_A_CONTRAST * (lost + CONTRAST_A_SPREAD * unusual)
     weakest_witness = min(network.agreement, LOG_ODDS_A_CONTRAST * (SKYLINE_DENIES_FROM - seen.skyline))
     # Doubled, so that a witness who plainly agrees does not hold the index down.
     return min(by_edges, max(2 * weakest_witness, VETO_LOG_ODDS))
@@ -73,6 +97,8 @@ def is_same_view(seen: Comparison, network: NetworkOpinion) -> bool | None:
     if seen.in_sight < ENOUGH_IN_SIGHT:
         return None if network.agreement >= 0 else False
     if seen.recognised < RECOGNISED_FROM * seen.in_sight:
+        return False
+    if network.is_ordinary and seen.overall > DIMMED_BELOW and seen.familiar < FAMILIAR_FROM:
         return False
     if max(map(abs, seen.shift)) == SEARCH:
         return False if seen.recognised >= SHIFT_IS_SURE_FROM else None
@@ -85,5 +111,4 @@ def is_blurred(seen: Comparison) -> bool:
 
 
 def is_dimmed_alike(seen: Comparison) -> bool:
-    kept = (seen.near, seen.overall, seen.skyline)
-    return seen.near < DIMMED_BELOW and min(kept) > ALIKE_FROM * max(kept)
+    return max(seen.near, seen.overall) < DIMMED_BELOW and seen.skyline > ALIKE_FROM * seen.near

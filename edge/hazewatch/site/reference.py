@@ -29,7 +29,7 @@ STRANGE_FRAMES = 3
 RELEARN_AFTER = 20 * HOUR  # longer than a night, a shower or a parked lorry
 
 # Hours of an even veil are added up, and hours without are taken off. A night counts as one long step.
-VEIL_STEP, VEIL_DOUBT_FROM, VEIL_MEMORY = 2 * HOUR, 5 * HOUR, 8 * HOUR
+VEIL_STEP, VEIL_DOUBT_FROM, VEIL_MEMORY = 2 * HOUR, 3 * HOUR, 8 * HOUR
 VEIL_GONE_FROM = 0.8  # near contrast
 
 LEARNING = "learning the view"
@@ -68,7 +68,7 @@ class Recent:
         self.watched = 0.0
         self.model = ""
         self.clear_margins: list[float] = []
-        self.clean_contrasts: list[float] = []
+        self.clean_traits: list[list[float]] = []
         self.history_watched = 0.0
         self.lost: float | None = None
         self.strange_frames = 0
@@ -86,20 +86,22 @@ class SiteReference:
         network = evidence.network_opinion(sight.margin, self.recent.clear_margins)
         self.learned.size = self.learned.size or sight.size
         is_same_framing = (sight.size, sight.view) == (self.learned.size, self.learned.view)
-        seen = None
+        measured = seen = None
         if is_same_framing and self.album.is_usable:
-            seen = self.album.edges.compare(gradient(sight.thumb))
+            measured = self.album.edges.compare(gradient(sight.thumb))
+            seen = evidence.against_usual(measured, self.recent.clean_traits)
         is_same_view = evidence.is_same_view(seen, network) if seen else is_same_framing
 
         if self._is_astray(is_same_view):
             if is_same_view is None or not self._should_start_afresh(is_same_framing):
                 return haze_verdict(sight.margin, "model", MOVED if self.learned.is_ready else LEARNING)
             self._start_afresh(sight)
+            seen = None
         elif seen and is_same_view:
             sight = sight._replace(thumb=shifted_back(sight.thumb, seen.shift))
-        if not (seen and self.learned.is_ready):
+        if not (measured and seen and self.learned.is_ready):
             if may_learn:
-                self._learn_first_pages(sight, seen)
+                self._learn_first_pages(sight, seen, network.is_ordinary)
             return haze_verdict(sight.margin, "model", LEARNING)
 
         doubt = self._lens_doubt(seen, step)
@@ -110,7 +112,7 @@ class SiteReference:
             return haze_verdict(min(log_odds, sight.margin), "model", doubt)
         # Hazy frames teach nothing, so a spell of smog leaves the reference as it was.
         if may_learn and is_same_view and log_odds < 0:
-            self._keep_up(sight, seen)
+            self._keep_up(sight, measured)
         return haze_verdict(log_odds, "site", doubt)
 
     def _advance(self, sight: Sight) -> float:
@@ -140,38 +142,44 @@ class SiteReference:
         return recent.strange_frames >= STRANGE_FRAMES and recent.watched - recent.strange_since >= wait
 
     def _start_afresh(self, sight: Sight) -> None:
+        """What the network made of the old view's clear days helps to know the new one's."""
+        margins = self.recent.clear_margins
         self.album, self.learned, self.recent = Album(), Learned(), Recent()
         self.learned.size, self.learned.view = sight.size, sight.view
         self._advance(sight)
+        self.recent.clear_margins = margins
 
-    def _learn_first_pages(self, sight: Sight, seen: Comparison | None) -> None:
+    def _learn_first_pages(self, sight: Sight, seen: Comparison | None, is_ordinary: bool) -> None:
         """A reference learned in fog would call fog clean, so it waits for a sign that the air was clear."""
         watched, learned = self.recent.watched, self.learned
-        looks_clear = sight.margin < PATIENCE_LOG_ODDS_A_DAY * watched / DAY or watched > LONGEST_WAIT
+        patience = PATIENCE_LOG_ODDS_A_DAY * watched / DAY
+        looks_clear = is_ordinary or sight.margin < patience or watched > LONGEST_WAIT
         if not self.album.wants_page(watched, hurry=looks_clear):
             return
-        learned.has_vanished |= bool(seen and self.album.is_usable and seen.skyline < VANISHED_BELOW)
+        learned.has_vanished |= seen is not None and seen.skyline < VANISHED_BELOW
         learned.clear_pages += looks_clear
         self.album = self.album.with_page(sight.thumb, watched)
         learned.is_ready = self.album.is_usable and (
             (learned.clear_pages >= self.album.standard_setters and watched >= MIN_LEARNING)
             or (learned.has_vanished and watched >= VANISHED_COUNTS_AFTER)
         )
+        if learned.is_ready:
+            self.recent.clear_margins = []
 
     def _keep_up(self, sight: Sight, seen: Comparison) -> None:
         recent = self.recent
-        is_young = min(len(recent.clean_contrasts), len(recent.clear_margins)) < HISTORY_YOUNG
+        is_young = min(len(recent.clean_traits), len(recent.clear_margins)) < HISTORY_YOUNG
         gap = HOUR if is_young else HISTORY_GAP
         if recent.watched - recent.history_watched >= gap:
             recent.history_watched = recent.watched
-            recent.clean_contrasts = [*recent.clean_contrasts, round(seen.overall, 2)][-HISTORY_KEPT:]
+            recent.clean_traits = [*recent.clean_traits, evidence.traits(seen)][-HISTORY_KEPT:]
             if seen.skyline >= CLEAR_FROM:
                 recent.clear_margins = [*recent.clear_margins, round(sight.margin, 2)][-HISTORY_KEPT:]
         if self.album.wants_page(recent.watched, hurry=seen.skyline >= MUCH_CLEARER_FROM):
             self.album = self.album.with_page(sight.thumb, recent.watched)
 
     def _steady_loss(self, seen: Comparison, step: float) -> float:
-        lost, before = evidence.contrast_lost(seen, self.recent.clean_contrasts), self.recent.lost
+        lost, before = evidence.contrast_lost(seen), self.recent.lost
         if before is not None and step:
             pull = (before - lost) * math.exp(-step / STEADYING_SECONDS)
             lost += min(max(pull, -STEADYING_LIMIT), STEADYING_LIMIT)

@@ -47,7 +47,7 @@ def run_station(config: Config) -> list[Result]:
             log_error, memory = _write(config, reading), look.memory
             if outcome is not BUSY:
                 memory = _remember(look, outcome)
-                with suppress(OSError):
+                with suppress(OSError, UnicodeError):
                     save_memory(config.state_folder(look.camera.name), memory)
                 if lock:
                     lock.release(look.camera.name)

@@ -2,12 +2,11 @@
 
 import argparse
 
-from hazewatch_fleet.inventory import add_station_arguments, select_on_purpose
+from hazewatch_fleet.inventory import add_on_purpose_arguments, select_on_purpose
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_station_arguments(parser)
-    parser.add_argument("--all", action="store_true", help="every station")
+    add_on_purpose_arguments(parser)
 
 
 def run(options: argparse.Namespace) -> int:

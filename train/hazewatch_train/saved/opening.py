@@ -13,6 +13,7 @@ from keras import layers
 
 from hazewatch.errors import HazewatchError
 from hazewatch.hush import hushed
+from hazewatch.images import WORKING_SIDE
 from hazewatch.model_file import HAZE_LABELS, SHIPPED_WEIGHTS
 from hazewatch_train.dataset.names import class_key
 from hazewatch_train.networks import MAX_PARAMETERS
@@ -65,10 +66,14 @@ def _own_description(path: Path, contents: Contents) -> Description | None:
     if contents.ours:
         if contents.ours["format"] > H5_FORMAT:
             raise HazewatchError(f"it needs a newer hazewatch (it has format {contents.ours['format']})")
-        return Description(tuple(contents.ours["labels"]), "none")
+        return Description(tuple(contents.ours["labels"]), "none", resize="area")
     if (run := run_of(path)) and path == run.model_file:
-        return Description(tuple(run.settings()["labels"]), "none")
-    return Description(HAZE_LABELS, "none") if filecmp.cmp(path, SHIPPED_WEIGHTS, shallow=False) else None
+        return Description(tuple(run.settings()["labels"]), "none", resize="area")
+    return (
+        Description(HAZE_LABELS, "none", resize="area")
+        if filecmp.cmp(path, SHIPPED_WEIGHTS, shallow=False)
+        else None
+    )
 
 
 def _rebuild(
@@ -88,8 +93,8 @@ def _rebuild(
         link.symlink_to(path.resolve())
         stored.load_weights(link)
 
-    image = keras.Input((height, width, 3), name="image")
-    fed = _as_it_was_fed(image, description, channels)
+    image, shrunk = _as_it_was_shrunk(height, width, description.resize or "nearest")
+    fed = _as_it_was_fed(shrunk, description, channels)
     taken = {"image"} if fed is image else {layer.name for layer in keras.Model(image, fed).layers}
     output = _inline(stored, fed, taken)
     if isinstance(output, list | tuple | dict) or len(output.shape) != 2:
@@ -114,6 +119,17 @@ def _picture_shape(stored: list[int | None] | None, size: int | None) -> tuple[i
     if max(height, width) > MAX_SIDE:
         raise HazewatchError(f"it takes pictures of {width}x{height}, and the most is {MAX_SIDE} a side")
     return height, width, shape[2] or 3
+
+
+def _as_it_was_shrunk(height: int, width: int, method: str) -> tuple[Any, Any]:
+    """The input, and the picture at the network's size.
+
+    A station shrinks by averaging. Keras's readers pick pixels, which leaves a grain that networks take
+    for clear air. So the station hands over a larger picture, and the graph picks from that.
+    """
+    factor = 1 if method == "area" else max(1, round(WORKING_SIDE / max(height, width)))
+    image = keras.Input((factor * height, factor * width, 3), name="image")
+    return image, layers.Resizing(height, width, method, name="shrink")(image) if factor > 1 else image
 
 
 def _as_it_was_fed(image: Any, description: Description, channels: int) -> Any:

@@ -29,6 +29,7 @@ class Description(NamedTuple):
     scaling: str | None = None
     bgr: bool = False
     size: int | None = None
+    resize: str | None = None  # by default as Keras's `flow_from_directory` did
 
 
 def add_description_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,6 +44,12 @@ def add_description_arguments(parser: argparse.ArgumentParser) -> None:
         help="what was done to pixels before they reached it; write -1..1 as --scaling=-1..1",
     )
     group.add_argument("--bgr", action="store_true", help="it was trained on pictures from cv2.imread")
+    group.add_argument(
+        "--resize",
+        type=str.lower,
+        choices=("nearest", "bilinear", "area"),
+        help="how its pictures were shrunk (default: nearest)",
+    )
     group.add_argument("--size", type=int, metavar="N", help="the side of its pictures, if it takes any size")
 
 
@@ -56,7 +63,7 @@ def description_from(options: argparse.Namespace) -> Description:
         raise HazewatchError(f"--size must be from 1 to {MAX_SIDE}; got {options.size}")
     mapping = labels_of(names)
     labels = tuple(mapping.values()) if len(names) == 2 else tuple(names)
-    return Description(labels, options.scaling, options.bgr, options.size)
+    return Description(labels, options.scaling, options.bgr, options.size, options.resize)
 
 
 def model_file(name: str, shipped: Path) -> Path:
