@@ -11,10 +11,10 @@ quoted = '$(subst ','\'',$(patsubst ~/%,$(HOME)/%,$(value $(1))))'
 option = $(if $(and $(filter command line,$(origin $(2))),$(value $(2))),$(1)=$(call quoted,$(2)))
 
 .NOTPARALLEL:
-.PHONY: help setup train convert deploy test lint bench model lock
+.PHONY: help setup train convert deploy test lint test-oldest test-python3.13 test-arm bench model lock
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9.-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
 
 setup: .venv/host-installed ## Install the locked environment in .venv
 	@$(BIN)/python -m compileall -q $(SOURCES)
@@ -37,12 +37,19 @@ lint: setup .venv/dev-installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+test-oldest test-python3.13 test-arm: setup .venv/dev-installed
+	$(BIN)/python tests/platforms/check.py $(@:test-%=%)
+test-oldest: ## Run the station's tests on tflite-runtime 2.14, NumPy 1 and OpenCV 4.6
+test-python3.13: ## Run the station's tests on Python 3.13
+test-arm: ## Compare verdicts on aarch64, under qemu, with this machine's
+
 bench: setup ## Time each command beside its baseline. Also FRAMES=, DATA=, ONLY=names
 	@$(BIN)/python benchmarks/run.py $(call option,--frames,FRAMES) $(call option,--data,DATA) $(call option,--only,ONLY)
 
-model: setup ## Rebuild the shipped model from DATA=folder and FIELD=folder, on a GPU
-	$(BIN)/python models/rebuild $(call option,--data,DATA) $(call option,--field,FIELD) --out build/shipped
-	$(BIN)/hazewatch convert build/shipped --out models/haze.tflite
+model: setup ## Rebuild the shipped model from DATA=folder, on a GPU; see models/README.md
+	$(BIN)/python models/rebuild $(call option,--data,DATA) --out build/shipped
+	$(BIN)/hazewatch convert build/shipped --out build/shipped/model.tflite
+	cp build/shipped/model.tflite models/haze.tflite
 	cp build/shipped/model.keras models/haze.keras
 
 lock: $(BIN)/uv ## Bring requirements.lock in line with pyproject.toml

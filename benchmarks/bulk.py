@@ -9,7 +9,7 @@ from inputs import Inputs
 from timing import HAZEWATCH, HERE, cost_of, in_turns, show
 
 API = "import sys, pathlib, hazewatch; photos = sorted(pathlib.Path(sys.argv[1]).iterdir()); "
-OLD_RUNTIME = Path("build/tflite-runtime/bin/python").absolute()
+OLD_RUNTIME = Path("build/platforms/oldest/bin/python").absolute()
 
 
 def folders(inputs: Inputs) -> None:
@@ -50,7 +50,7 @@ def long_replay(inputs: Inputs) -> None:
 def inference(inputs: Inputs) -> None:
     for runtime, python in {"LiteRT": Path(sys.executable), "tflite-runtime 2.14": OLD_RUNTIME}.items():
         if not python.exists():
-            show(f"Inference, {runtime}", "run `make test-runtimes` first")
+            show(f"Inference, {runtime}", "run `make test-oldest` first")
             continue
         command = [python, HERE / "inference.py", SHIPPED_MODEL, inputs.reference_model]
         ours, theirs = map(float, subprocess.run(command, capture_output=True, check=True).stdout.split())

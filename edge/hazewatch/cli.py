@@ -38,6 +38,10 @@ READER_LEFT = 141
 
 
 class OneLineParser(argparse.ArgumentParser):
+    def _get_formatter(self) -> argparse.HelpFormatter:
+        # Asking the terminal for its width would import shutil and its compressors on every run.
+        return argparse.HelpFormatter(self.prog, width=100)
+
     def error(self, message: str) -> NoReturn:
         raise HazewatchError(f"{message}; see `{self.prog} --help`")
 

@@ -42,7 +42,9 @@ class Table:
     def name(self, key: str, default: str | None = None) -> str:
         """Text that is safe as a folder's name and as a spreadsheet's cell."""
         name = self.text(key, default).strip()
-        safe = name[:1] not in ("", ".", *FORMULA_STARTS) and name.isprintable() and not {"/", "\\"} & set(name)
+        safe = (
+            name[:1] not in ("", ".", *FORMULA_STARTS) and name.isprintable() and not {"/", "\\"} & set(name)
+        )
         if not safe or len(name.encode()) > MAX_NAME_BYTES:
             self.refuse(key, "a short name with no slash, and none of . = + - @ at its start")
         return name

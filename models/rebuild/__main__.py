@@ -8,7 +8,6 @@ from typing import Any
 
 import cv2
 import numpy as np
-from stages import train_student, train_teacher
 
 from hazewatch.image_files import find_images
 from hazewatch.images import read_image
@@ -16,6 +15,7 @@ from hazewatch.model_file import HAZE_LABELS
 from hazewatch.parallel import map_in_order
 from hazewatch_train.recipe import load_recipe
 from hazewatch_train.runs import Run, write_json
+from stages import train_student, train_teacher
 
 STORED_SIDE = 288
 

@@ -3,11 +3,11 @@
 from typing import Any
 
 import keras
-import teacher as teacher_network
 from keras import layers, ops
-from variations import Variations
 
+import teacher as teacher_network
 from hazewatch_train.networks import FEATURES
+from variations import Variations
 
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_DEVIATION = (0.229, 0.224, 0.225)

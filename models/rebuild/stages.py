@@ -4,24 +4,24 @@ from typing import Any, NamedTuple
 
 import keras
 import numpy as np
-from lessons import StudentLesson, TeacherLesson
-from teacher import Teacher
 
 from hazewatch.model_file import HAZE_LABELS
 from hazewatch_train.networks import build_network
 from hazewatch_train.precision import as_float32
 from hazewatch_train.recipe import Recipe
+from lessons import StudentLesson, TeacherLesson
+from teacher import Teacher
 
 
 class Schedule(NamedTuple):
     steps: int
     batch: int
     learning_rate: float
+    warm_up_steps: int
 
 
-TEACHER = Schedule(steps=800, batch=64, learning_rate=1e-5)
-STUDENT = Schedule(steps=8000, batch=128, learning_rate=2e-3)
-WARM_UP_SHARE = 0.05
+TEACHER = Schedule(steps=1000, batch=64, learning_rate=1e-5, warm_up_steps=50)
+STUDENT = Schedule(steps=8000, batch=128, learning_rate=2e-3, warm_up_steps=300)
 SEED = 1
 
 
@@ -45,7 +45,7 @@ def train_student(
 
 
 def _fit(lesson: keras.Model, hazy: Any, schedule: Schedule) -> None:
-    warm_up = WARM_UP_SHARE * schedule.steps
+    warm_up = schedule.warm_up_steps
     rate = keras.optimizers.schedules.CosineDecay(
         0.0, schedule.steps - warm_up, warmup_target=schedule.learning_rate, warmup_steps=warm_up
     )

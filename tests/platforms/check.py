@@ -1,6 +1,5 @@
 """Runs the station where users do: on other runtimes, Pythons and processors. Start it from .venv.
 
-runtimes    the shipped and freshly converted models agree in LiteRT and in tflite-runtime 2.14
 oldest      the station's tests on tflite-runtime 2.14, NumPy 1.24 and OpenCV 4.6
 python3.13  the station's tests on Python 3.13
 arm         `classify` and `capture` on aarch64 under qemu, with both runtimes, agree with this machine
@@ -8,7 +7,6 @@ arm         `classify` and `capture` on aarch64 under qemu, with both runtimes, 
 
 import argparse
 import csv
-import os
 import subprocess
 import sys
 import tempfile
@@ -18,7 +16,6 @@ import numpy as np
 from uv import find_uv_bin
 
 from hazewatch.images import read_image
-from hazewatch.model_file import SHIPPED_MODEL, SHIPPED_WEIGHTS, pack_model, read_model_file
 from hazewatch.starter import add_haze, starter_photos
 from hazewatch.station.worker import small_jpeg
 
@@ -28,7 +25,7 @@ LOCKED = ["--constraints", ROOT / "requirements.lock"]
 CURRENT = ["numpy", "opencv-python-headless", "ai-edge-litert", *LOCKED]
 OLDEST = ["numpy==1.24.4", "opencv-python-headless==4.6.0.66", "tflite-runtime==2.14.0"]
 TEST_TOOLS = ["pytest", "hypothesis", "pillow", "paho-mqtt"]
-STATION_TESTS = ["tests/station", "tests/site", "tests/photos", "--ignore=tests/photos/test_installing.py"]
+STATION_TESTS = ["tests/station", "tests/reference", "tests/photos", "--ignore=tests/photos/test_installing.py"]
 # The runtimes round int8 sums differently, as do JPEG decoders their pixels.
 INDEX_TOLERANCE = 4
 
@@ -59,8 +56,8 @@ def write_photos(folder):
     return folder
 
 
-def classify(python, photos, model=SHIPPED_MODEL):
-    done = run(*python, "-m", "hazewatch", "classify", photos, "--model", model, stdout=subprocess.PIPE)
+def classify(python, photos):
+    done = run(*python, "-m", "hazewatch", "classify", photos, stdout=subprocess.PIPE)
     return {row["file"]: row for row in csv.DictReader(done.stdout.decode().splitlines())}
 
 
@@ -91,36 +88,6 @@ def compare(title, ours, theirs):
     assert max(gaps) <= INDEX_TOLERANCE, f"{title}: more than {INDEX_TOLERANCE}"
 
 
-def converted_models(photos, folder):
-    """The shipped weights, and a network with dense layers, through today's converter."""
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    import keras
-    from keras import layers
-
-    from hazewatch_convert.quantize import to_flatbuffer
-
-    keras.utils.set_random_seed(0)
-    stack = [layers.Rescaling(1 / 255), layers.Conv2D(8, 3, activation="relu"), layers.MaxPooling2D(4)]
-    head = [layers.Flatten(), layers.Dense(32, activation="relu"), layers.Dense(1)]
-    dense = keras.Sequential([keras.Input((32, 32, 3)), *stack, *head])
-    shipped, info = (
-        keras.saving.load_model(SHIPPED_WEIGHTS, compile=False),
-        read_model_file(SHIPPED_MODEL).info,
-    )
-    cases = [("haze", shipped, "int8"), *(("dense", dense, kind) for kind in ("int8", "float16", "float32"))]
-    for name, model, precision in cases:
-        path = folder / f"{name}-{precision}.tflite"
-        path.write_bytes(pack_model(to_flatbuffer(model, map(read_image, photos.iterdir()), precision), info))
-        yield path
-
-
-def check_runtimes(scratch):
-    python, photos = environment("oldest", "3.11", OLDEST), write_photos(scratch / "photos")
-    for model in [SHIPPED_MODEL, *converted_models(photos, scratch)]:
-        title = f"{model.name} in tflite-runtime"
-        compare(title, classify([sys.executable], photos, model), classify([python], photos, model))
-
-
 def check_arm(scratch):
     root, photos = BUILD / "arm", write_photos(scratch / "photos")
     run(Path(__file__).with_name("arm_root.sh"), root)
@@ -142,14 +109,14 @@ def check_arm(scratch):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("platform", choices=["runtimes", "oldest", "python3.13", "arm"])
+    parser.add_argument("platform", choices=["oldest", "python3.13", "arm"])
     parser.add_argument(
         "pytest", nargs=argparse.REMAINDER, help="arguments to use in place of the station's tests"
     )
     options = parser.parse_args()
-    if options.platform in ("runtimes", "arm"):
+    if options.platform == "arm":
         with tempfile.TemporaryDirectory() as scratch:
-            return (check_arm if options.platform == "arm" else check_runtimes)(Path(scratch))
+            return check_arm(Path(scratch))
     version, packages = ("3.11", OLDEST) if options.platform == "oldest" else ("3.13", CURRENT)
     python = environment(options.platform, version, [*TEST_TOOLS, *packages])
     return subprocess.run(

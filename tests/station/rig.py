@@ -26,7 +26,7 @@ run.datetime, run.clock_status = Clock, lambda: "synced"
 """
 SET_VERDICT = """
 import hazewatch.judge, hazewatch.verdict
-hazewatch.judge.CameraJudge.judge = lambda *_, **__: hazewatch.verdict.haze_verdict({log_odds}, "model")
+hazewatch.judge.CameraJudge.judge = lambda *_, **__: hazewatch.verdict.haze_verdict({log_odds}, {basis!r})
 """
 
 
@@ -75,12 +75,12 @@ class Station:
         (self.folder / "next.jpg").write_bytes(picture() if content is None else content)
         (self.folder / "next.jpg").replace(self.folder / "latest.jpg")
 
-    def command(self, name="capture", *options, before="", at=None, log_odds=None):
+    def command(self, name="capture", *options, before="", at=None, log_odds=None, basis="site"):
         """`before` is code that stands in for hardware or brings on a fault."""
         code = OWN_SYSLOG.format(path=str(self.folder / "syslog"))
         code += "import os; os.environ['OPENBLAS_NUM_THREADS'] = '1'\n"
         code += SET_CLOCK.format(time=at) if at else ""
-        code += SET_VERDICT.format(log_odds=log_odds) if log_odds is not None else ""
+        code += SET_VERDICT.format(log_odds=log_odds, basis=basis) if log_odds is not None else ""
         code += f"{before}\nfrom hazewatch.cli import main\nmain()"
         return [sys.executable, "-c", code, name, "--config", str(self.config), *options]
 

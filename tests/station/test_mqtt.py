@@ -67,6 +67,12 @@ def test_the_alert_changes_only_after_several_readings_agree(station, broker):
     assert alerts == ["unknown", "hazy", "hazy", "hazy", "hazy", "clean"]
 
 
+def test_provisional_rows_raise_no_alert(station, broker):
+    station.configure(mqtt=broker[0] | {"alert_after": 1})
+    assert station.capture(log_odds=3, basis="model")["label"] == "hazy"
+    assert retained(broker[0])["hazewatch/ridge/main/alert"] == "unknown"
+
+
 @pytest.mark.parametrize("case", ["trusted", "untrusted", "wrong password"])
 def test_doctor_tries_the_certificate_and_the_login(station, broker, certificate, case):
     keys, words = {

@@ -128,13 +128,18 @@ def _remember(look: Look, outcome: Outcome) -> Memory:
         memory = memory._replace(last_look=now, saw_light=verdict.status == "ok")
     if verdict.status == "dark":  # last evening's readings say nothing of this morning's air
         return memory._replace(streak=0)
-    if verdict.status != "ok":
+    if verdict.status != "ok" or _is_provisional(verdict):
         return memory
     streak = memory.streak + 1 if verdict.label == memory.streak_label else 1
     agreed = look.config.mqtt is not None and streak >= look.config.mqtt.alert_after
     return memory._replace(
         streak=streak, streak_label=verdict.label, alert=verdict.label if agreed else memory.alert
     )
+
+
+def _is_provisional(verdict: Verdict | Reading) -> bool:
+    """A model for another task has no index, and never gets a reference to wait for."""
+    return verdict.basis == "model" and verdict.haze_index is not None
 
 
 def describe(verdict: Verdict | Reading) -> str:
@@ -144,6 +149,6 @@ def describe(verdict: Verdict | Reading) -> str:
         words.append(f"haze index {int(verdict.haze_index)}")  # rounding would show a clean 49.6 as 50
     if verdict.confidence is not None:
         words.append(f"confidence {verdict.confidence:.2f}")
-    if verdict.basis == "model" and verdict.haze_index is not None:
+    if _is_provisional(verdict):
         words.append("provisional")
     return ", ".join(words) + (f": {verdict.detail}" if verdict.detail else "")
