@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
+from hazewatch.images import resize
 from hazewatch.judge import CameraJudge
 from hazewatch.model_file import HAZE_LABELS, ModelInfo
 from hazewatch.view import View
@@ -22,8 +23,8 @@ class ContrastNetwork:
         self.bias, self.scale, self.id = bias, scale, f"m-{bias}-{scale}"
 
     def margin(self, image):
-        rows = image[len(image) // 3 :, :, 1].astype(np.float32)
-        return float(self.scale * (self.bias - 6 * np.log(np.abs(np.diff(rows)).mean() / 6.5 + 0.01)))
+        rows = resize(image, 320, 240)[80:, :, 1].astype(np.float32)
+        return float(self.scale * (self.bias - 6 * np.log(np.abs(np.diff(rows)).mean() / 4.8 + 0.01)))
 
 
 class Watcher:

@@ -91,4 +91,6 @@ def main() -> NoReturn:
         code = USER_MISTAKE
     except KeyboardInterrupt:
         code = INTERRUPTED
+    if sys.argv[1:2] == ["capture"]:
+        os._exit(code)  # all is flushed, and teardown is a tenth of a run at night
     sys.exit(code)

@@ -25,7 +25,12 @@ LOCKED = ["--constraints", ROOT / "requirements.lock"]
 CURRENT = ["numpy", "opencv-python-headless", "ai-edge-litert", *LOCKED]
 OLDEST = ["numpy==1.24.4", "opencv-python-headless==4.6.0.66", "tflite-runtime==2.14.0"]
 TEST_TOOLS = ["pytest", "hypothesis", "pillow", "paho-mqtt"]
-STATION_TESTS = ["tests/station", "tests/reference", "tests/photos", "--ignore=tests/photos/test_installing.py"]
+STATION_TESTS = [
+    "tests/station",
+    "tests/reference",
+    "tests/photos",
+    "--ignore=tests/photos/test_installing.py",
+]
 # The runtimes round int8 sums differently, as do JPEG decoders their pixels.
 INDEX_TOLERANCE = 4
 

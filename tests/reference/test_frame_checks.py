@@ -90,7 +90,9 @@ def test_a_half_decoded_frame_is_blocked(scene):
 @pytest.mark.parametrize("visibility", [FOG, DENSE_FOG, 30])
 def test_steady_dense_fog_is_hazy_all_day(scene, visibility):
     watcher = Watcher(place=GREENWICH)
-    frames = (decode(jpeg(scene.frame(visibility, overcast=True), quality=60)) for _ in range(30))
+    lens_shading = 1 - 0.04 * np.linspace(-1, 1, scene.width)[:, None] ** 2
+    frames = (np.uint8(scene.frame(visibility, overcast=True) * lens_shading) for _ in range(30))
+    frames = (decode(jpeg(frame, quality=60)) for frame in frames)
     verdicts = [watcher.see(frame, NOON + timedelta(minutes=10 * n)) for n, frame in enumerate(frames)]
     assert said(verdicts) == {"model hazy"}
 
@@ -114,6 +116,13 @@ def test_one_picture_that_is_encoded_afresh_each_time_is_frozen_within_hours(sce
     frames = [decode(jpeg(picture, quality)) for quality in range(80, 86)]
     statuses = [watcher.see(frame, NOON + timedelta(hours=n)).status for n, frame in enumerate(frames)]
     assert statuses == ["ok"] * 3 + ["frozen"] * 3
+
+
+def test_a_foggy_picture_that_is_encoded_afresh_is_frozen_by_the_next_day(scene):
+    watcher, picture = Watcher(), cv2.resize(scene.frame(FOG), (1280, 960))
+    frames = (decode(jpeg(picture, quality)) for quality in range(80, 88))
+    verdicts = watcher.days(2, frames.__next__)
+    assert (said(verdicts[:4]), said(verdicts[4:])) == ({"model hazy"}, {"frozen"})
 
 
 def test_a_burnt_out_sky_is_not_a_frozen_feed():

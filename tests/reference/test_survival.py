@@ -41,7 +41,7 @@ def test_rows_are_provisional_for_a_day_at_most(scene):
 def test_a_network_that_always_cries_haze_is_overruled(sky):
     scene, watcher = Scene(seed=2, sky=sky), Watcher(ContrastNetwork(bias=20))
     assert said(watcher.days(30, weather(scene), hours=[12])) == {"model hazy"}
-    watcher.days(3, weather(scene), hours=[12])
+    watcher.days(7, weather(scene), hours=[12])
     assert said(watcher.days(2, weather(scene))) == CLEAN
     assert said(watcher.days(1, lambda: scene.frame(FOG))) == HAZY
 
@@ -204,7 +204,8 @@ LENS_FAULTS = {
 @pytest.mark.parametrize("fault", LENS_FAULTS.values(), ids=LENS_FAULTS)
 def test_a_bad_lens_is_named_and_is_no_spell_of_smog(scene, fault):
     watcher = settled(scene)
-    verdicts = watcher.days(10, lambda: fault(scene.frame()))[1:]
+    light = itertools.cycle([0.95, 1, 1.05])
+    verdicts = watcher.days(10, lambda: fault(scene.frame(light=next(light))))[1:]
     assert all("lens" in verdict.detail for verdict in verdicts) and "site hazy" not in said(verdicts)
     wiped = watcher.days(1, weather(scene))
     assert said(wiped) == CLEAN and not any(verdict.detail for verdict in wiped)

@@ -119,7 +119,7 @@ def test_a_run_resumes_exactly_and_keeps_its_best_epoch(photos, tmp_path, monkey
     }
     assert resumed.results()["test"]["balanced_accuracy"] > 0.9
 
-    with pytest.raises(HazewatchError, match="another `epochs`"):
+    with pytest.raises(HazewatchError, match="another `shift`"):
         train(tiny("epochs=5"), photos, whole.folder)
     with pytest.raises(HazewatchError, match="other photos"):
         train(recipe, write_set(tmp_path / "other", {"red": 5, "blue": 5}), whole.folder)

@@ -42,8 +42,9 @@ def test_each_model_gets_its_own_pictures(command, chinese_run, tutorial_h5, red
     assert written() == {
         "verdicts.png",
         "grad-cam.png",
-        "feature-maps/001-normalize.png",
-        "feature-maps/002-colours.png",
+        "feature-maps/001-shrink.png",
+        "feature-maps/002-normalize.png",
+        "feature-maps/003-colours.png",
     }
     with pytest.raises(HazewatchError, match="did you mean `colours`"):
         command("inspect", *arguments, "--layer", "colors")
@@ -59,7 +60,7 @@ def test_a_tflite_file_gets_its_verdicts(command):
 
 
 def test_grad_cam_points_at_the_evidence(tutorial_h5):
-    model = open_network(tutorial_h5, Description(("hazy", "clean"), "0..1")).model
+    model = open_network(tutorial_h5, Description(("hazy", "clean"), "0..1", resize="area")).model
     model.trainable = False
     image = np.full((16, 24, 3), 100, np.uint8)
     image[:8, :8, 0] = image[8:, 16:, 2] = 255

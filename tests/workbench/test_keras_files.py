@@ -21,7 +21,8 @@ TWO = Description(("a", "b"), "0..1")
 
 
 def probabilities(path, given=Description(), images=EXPECTED["images"]):  # noqa: B008
-    return np.array(list(open_scorer("model", path, given).probabilities(images)))
+    """The images already have the network's size."""
+    return np.array(list(open_scorer("model", path, given._replace(resize="area")).probabilities(images)))
 
 
 def edited(tmp_path, change, source=KERAS_2 / "sigmoid.h5"):
@@ -59,6 +60,15 @@ def test_a_keras_2_file_gives_what_keras_2_gave(name, given):
     assert probabilities(KERAS_2 / name, given) == pytest.approx(
         theirs[:, np.argsort(given.labels)], abs=1e-5
     )
+
+
+def test_a_tutorials_model_gets_picked_pixels_as_it_did_in_training():
+    scorer, images = open_scorer("model", KERAS_2 / "sigmoid.h5", TWO), EXPECTED["images"]
+    # Only the middle pixel of each cell shows the picture, so averaging would give next to black.
+    large = np.zeros((len(images), 252, 252, 3), np.uint8)
+    large[:, 10::21, 10::21] = images
+    second = np.array(list(scorer.probabilities(large)))[:, 1:]
+    assert second == pytest.approx(EXPECTED["sigmoid.h5"], abs=1e-5)
 
 
 def test_the_oldest_layout_opens_under_any_name(tmp_path):

@@ -6,7 +6,6 @@ and 3 if a row could not be written.
 
 import argparse
 import gc
-import os
 import re
 import sys
 from pathlib import Path
@@ -45,7 +44,7 @@ def run(options: argparse.Namespace) -> int:
         raise
     show = options.show or sys.stdout.isatty()
     if options.every is None:
-        os._exit(_capture(config, show))  # all is flushed, and teardown is a tenth of a run at night
+        return _capture(config, show)
     import hazewatch.station.run  # noqa: F401  # once, and not in every fork
     from hazewatch.station.repeat import repeat
 

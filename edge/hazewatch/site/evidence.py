@@ -12,6 +12,7 @@ SKYLINE_WEIGHT = 2.0
 ONE_CLOUD_WIDE = 0.25  # a low cloud can hide this much of a skyline, so only its width beyond counts
 SKYLINE_ENOUGH = 0.75  # above this, its contrast tells of the light and not of the air
 SKYLINE_DENIES_FROM = 0.55  # dull light flattens the ground, but only haze takes the skyline
+GROUND_ALONE_FROM = 2.0  # skyline over near contrast; air takes more from the far, so this is snow or a flood
 USUAL_RANGE = (0.8, 1.2)  # how far the season's light may move the normal; smog cannot move it further
 LOG_ODDS_A_CONTRAST = 10.0
 VETO_LOG_ODDS = -1.0  # one witness says haze and another denies it: clean, but not surely
@@ -88,8 +89,10 @@ def haze_log_odds(lost: float, seen: Comparison, network: NetworkOpinion) -> flo
     unusual = min(max(network.spreads - AGREES_FROM_SPREADS, 0), SPREADS_THAT_COUNT)
     by_edges = LOG_ODDS_A_CONTRAST * (lost + CONTRAST_A_SPREAD * unusual)
     weakest_witness = min(network.agreement, LOG_ODDS_A_CONTRAST * (SKYLINE_DENIES_FROM - seen.skyline))
-    # Doubled, so that a witness who plainly agrees does not hold the index down.
-    return min(by_edges, max(2 * weakest_witness, VETO_LOG_ODDS))
+    if seen.skyline > max(HAZY_SKYLINE, GROUND_ALONE_FROM * seen.near):
+        weakest_witness = VETO_LOG_ODDS
+    # Tripled, so that a witness who plainly agrees does not hold the index down.
+    return min(by_edges, max(3 * weakest_witness, VETO_LOG_ODDS))
 
 
 def is_same_view(seen: Comparison, network: NetworkOpinion) -> bool | None:

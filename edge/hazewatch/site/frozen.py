@@ -17,6 +17,7 @@ REPEATS, ONE_REPEAT_AFTER = 2, HOUR / 2
 # A video encoder never gives the same pixels twice. But daylight moved three cells in four by more than
 # half a level within minutes on every real camera, so hours within a quarter of a level are no live view.
 STILL_LEVELS, STILL_SHARE, STILL_FOR = 0.25, 0.75, 3 * HOUR
+NO_FOG_IS_STILL_FOR = 18 * HOUR  # the sun has moved round, and no auto-exposure hides that
 
 
 class FeedWatch:
@@ -47,12 +48,16 @@ class FeedWatch:
 
     @property
     def repeats_one_picture(self) -> bool:
-        return self.counts["repeats"] >= REPEATS
+        return self.counts["repeats"] >= REPEATS or self._still_seconds >= NO_FOG_IS_STILL_FOR
 
     @property
     def has_stood_still(self) -> bool:
         """True of steady fog too, so this says `frozen` only of a clear view."""
-        return self.counts["time"] - self.counts["still_since"] >= STILL_FOR
+        return self._still_seconds >= STILL_FOR
+
+    @property
+    def _still_seconds(self) -> float:
+        return self.counts["time"] - self.counts["still_since"]
 
 
 def _is_unclipped(cells: Array) -> Array:

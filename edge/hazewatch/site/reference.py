@@ -19,6 +19,7 @@ LONGEST_WAIT = 30 * DAY
 # A reference whose skyline has been seen to vanish was itself learned in far clearer air.
 VANISHED_BELOW, VANISHED_COUNTS_AFTER = 0.15, 3 * DAY
 MUCH_CLEARER_FROM = 1.5  # a skyline this strong shows that the reference was learned in haze
+HISTORY_WAS_HAZE_FROM = 2.0  # and one this strong, that so was all that passed for clear
 
 # Hourly at first, then about two a day, so that the history spans seven weeks.
 HISTORY_KEPT, HISTORY_YOUNG, HISTORY_GAP = 96, 24, 7 * HOUR
@@ -168,6 +169,8 @@ class SiteReference:
 
     def _keep_up(self, sight: Sight, seen: Comparison) -> None:
         recent = self.recent
+        if seen.skyline >= HISTORY_WAS_HAZE_FROM:
+            recent.clear_margins, recent.clean_traits = [], []
         is_young = min(len(recent.clean_traits), len(recent.clear_margins)) < HISTORY_YOUNG
         gap = HOUR if is_young else HISTORY_GAP
         if recent.watched - recent.history_watched >= gap:
