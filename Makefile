@@ -46,7 +46,7 @@ test-arm: ## Compare verdicts on aarch64, under qemu, with this machine's
 bench: setup ## Time each command beside its baseline. Also FRAMES=, DATA=, ONLY=names
 	@$(BIN)/python benchmarks/run.py $(call option,--frames,FRAMES) $(call option,--data,DATA) $(call option,--only,ONLY)
 
-model: setup ## Rebuild the shipped model from DATA=folder, on a GPU; see models/README.md
+model: setup ## Rebuild the shipped model from DATA=folder, in about an hour; see models/README.md
 	$(BIN)/python models/rebuild $(call option,--data,DATA) --out build/shipped
 	$(BIN)/hazewatch convert build/shipped --out build/shipped/model.tflite
 	cp build/shipped/model.tflite models/haze.tflite

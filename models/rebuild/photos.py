@@ -1,24 +1,12 @@
 """The photos that the shipped network learns from."""
 
 from pathlib import Path
-from typing import Any
 
-import cv2
 import numpy as np
 
 from hazewatch.image_files import find_images
 from hazewatch.images import read_image
-from hazewatch.parallel import map_in_order
 from hazewatch_train.dataset.copies import copy_groups, fingerprint
-
-STORED_SIDE = 288
-
-
-def read_photos(paths: list[Path]) -> Any:
-    def read(path: Path) -> Any:
-        return cv2.resize(read_image(path), (STORED_SIDE, STORED_SIDE), interpolation=cv2.INTER_CUBIC)
-
-    return np.stack(list(map_in_order(read, paths)))
 
 
 def unlabelled_photos(data: Path) -> list[Path]:

@@ -1,39 +1,48 @@
-"""The large network that the shipped one learns from: DINOv2-base (Oquab et al., 2023) with a haze head."""
+"""The large network that the shipped one learns from: DINOv2-small (Oquab et al., 2023), unchanged."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import cv2
 import keras
 import numpy as np
-from keras import layers, ops
+from keras import ops
 
+from hazewatch.images import Pixels, resize
+from hazewatch_train.batches import predict
+from hazewatch_train.normalization import normalize
 from hazewatch_train.pretrained import download_weights
 
-REPOSITORY = "facebook/dinov2-base"
-WIDTH, HEADS, DEPTH, PATCH = 768, 12, 12, 14
+REPOSITORY = "facebook/dinov2-small"
+WIDTH, HEADS, DEPTH, PATCH = 384, 6, 12, 14
 GRID = 15  # three patches to each cell of the student's last feature map
 SIDE = GRID * PATCH
 
 
-class Teacher(keras.Model):
-    """Takes an ImageNet-normalized picture; gives the haze logit and the map of patch features."""
+class Features(NamedTuple):
+    summaries: Any  # of each whole photo
+    maps: Any  # GRID by GRID for each photo
+
+
+def teacher_features(photos: Iterable[Pixels]) -> Features:
+    image = keras.Input((SIDE, SIDE, 3))
+    model = keras.Model(image, Teacher()(normalize(image, "imagenet", ())))
+    pictures = (resize(photo, SIDE, SIDE) for photo in photos)
+    tokens = np.array([row.astype(np.float16) for row in predict(model, pictures)])
+    summaries = np.hstack([tokens[:, 0], tokens[:, 1:].mean(1, dtype=np.float32)])
+    return Features(summaries, tokens[:, 1:].reshape(-1, GRID, GRID, WIDTH))
+
+
+class Teacher(keras.layers.Layer):
+    """Takes an ImageNet-normalized picture; gives its summary token, and then one for each patch."""
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(dtype="mixed_bfloat16")
         published = download_weights(REPOSITORY)
         published["embeddings.position_embeddings"] = _fit_positions(published)
-        self.slots = {name: slot for slot, name in enumerate(published)}
-        self.values = [
-            self.add_weight(value.shape, keras.initializers.Zeros(), name=name.replace(".", "_"))
-            for name, value in published.items()
-        ]
-        for variable, value in zip(self.values, published.values(), strict=True):
-            variable.assign(value.astype(np.float32))
-        self.head = layers.Dense(1, kernel_initializer="zeros", dtype="float32")
-        self.head.build((None, 2 * WIDTH))
-        self.built = True
+        self._value = lambda name: ops.cast(published[name], self.compute_dtype)
 
-    def call(self, pictures: Any) -> tuple[Any, Any]:
+    def call(self, pictures: Any) -> Any:
         name = "embeddings.patch_embeddings.projection"
         kernel = ops.transpose(self._value(f"{name}.weight"), (2, 3, 1, 0))
         patches = ops.conv(pictures, kernel, PATCH) + self._value(f"{name}.bias")
@@ -42,9 +51,7 @@ class Teacher(keras.Model):
         x = ops.concatenate([summary, patches], 1) + self._value("embeddings.position_embeddings")
         for depth in range(DEPTH):
             x = self._block(x, f"encoder.layer.{depth}")
-        x = ops.cast(self._normalize(x, "layernorm"), "float32")
-        logit = self.head(ops.concatenate([x[:, 0], ops.mean(x[:, 1:], 1)], -1))
-        return logit, ops.reshape(x[:, 1:], (-1, GRID, GRID, WIDTH))
+        return ops.cast(self._normalize(x, "layernorm"), "float32")
 
     def _block(self, x: Any, name: str) -> Any:
         y = self._normalize(x, f"{name}.norm1")
@@ -62,9 +69,6 @@ class Teacher(keras.Model):
     def _normalize(self, x: Any, name: str) -> Any:
         x = ops.cast(ops.layer_normalization(ops.cast(x, "float32"), epsilon=1e-6), self.compute_dtype)
         return x * self._value(f"{name}.weight") + self._value(f"{name}.bias")
-
-    def _value(self, name: str) -> Any:
-        return ops.cast(self.values[self.slots[name]], self.compute_dtype)
 
 
 def _fit_positions(published: dict[str, Any]) -> Any:

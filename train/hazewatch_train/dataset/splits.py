@@ -67,7 +67,7 @@ def fill_splits(photos: Sequence[Photo], prints: Sequence[Fingerprint], seed: in
 def _quotas(photos: Sequence[Photo]) -> dict[tuple[str, str], int]:
     """How many photos each split should get of each class that it lacks. Empty if none lacks any."""
     given = Counter((photo.split or TRAIN, photo.label) for photo in photos)
-    quotas = {}
+    quotas: dict[tuple[str, str], int] = {}
     for label in sorted({photo.label for photo in photos}):
         spare = given[TRAIN, label]
         if not spare:

@@ -1,0 +1,70 @@
+"""Training the shipped network to tell haze, and to see in each part of a picture what the teacher sees.
+
+The second task passes on far more than one label a photo, and keeps a small data set from being memorised.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import keras
+import numpy as np
+from keras import layers
+
+from hazewatch.images import Pixels
+from hazewatch.model_file import HAZE_LABELS
+from hazewatch.starter import add_haze
+from hazewatch_train.networks import FEATURES, LOGITS, build_network
+from hazewatch_train.recipe import Recipe
+from variations import cheapen, reframe
+
+STEPS, WARM_UP_STEPS, BATCH = 8000, 200, 32
+LEARNING_RATE, WEIGHT_DECAY = 1e-3, 0.05
+FEATURE_WEIGHT = 1.0
+CHEAP_SHARE, SIMULATED_HAZE_SHARE = 0.55, 0.04
+KEPT_LAYERS = ("stem_", "blocks_0_")  # they only find edges and colours, and are the slowest to train
+SEED = 1
+
+
+def train_student(
+    recipe: Recipe, photos: list[Pixels], targets: Any, maps: Any, callbacks: Sequence[Any] = ()
+) -> keras.Model:
+    keras.utils.set_random_seed(SEED)
+    student = build_network(recipe, HAZE_LABELS)
+    for layer in student.layers:
+        layer.trainable = not layer.name.startswith(KEPT_LAYERS)
+    head = student.get_layer(LOGITS)
+    head.kernel.assign(np.zeros(head.kernel.shape))  # a random one would start out sure, and wrong
+    own_map = student.get_layer(FEATURES).input
+    as_teacher = layers.Dense(maps.shape[-1])(layers.Dense(512, activation="relu")(own_map))
+    lesson = keras.Model(student.input, [student.output, as_teacher])
+    rate = keras.optimizers.schedules.CosineDecay(
+        0.0, STEPS - WARM_UP_STEPS, warmup_target=LEARNING_RATE, warmup_steps=WARM_UP_STEPS
+    )
+    lesson.compile(
+        keras.optimizers.AdamW(rate, weight_decay=WEIGHT_DECAY, global_clipnorm=1.0),
+        [keras.losses.BinaryCrossentropy(from_logits=True), keras.losses.CosineSimilarity()],
+        loss_weights=[1.0, FEATURE_WEIGHT],
+    )
+    batches = _batches(photos, targets, maps, recipe.size, own_map.shape[1])
+    lesson.fit(batches, steps_per_epoch=500, epochs=STEPS // 500, callbacks=list(callbacks), verbose=2)
+    student.trainable = True
+    return student
+
+
+def _batches(photos: list[Pixels], targets: Any, maps: Any, side: int, cells: int) -> Iterator[Any]:
+    rng, hazy = np.random.default_rng(SEED), targets >= 0.5
+    evenly = np.where(hazy, 0.5 / hazy.sum(), 0.5 / (~hazy).sum())
+    usual = maps.mean((0, 1, 2), dtype=np.float64).astype(np.float32)
+
+    def example(number: int) -> tuple[Pixels, Any, Any]:
+        picture, features = reframe(photos[number], maps[number], side, cells, rng)
+        target = targets[number]
+        if rng.random() < SIMULATED_HAZE_SHARE:  # only too thick to be mistaken, since it sets the label
+            picture, target = add_haze(picture, rng.uniform(0.6, 1), rng), 1
+        picture = cheapen(picture, rng) if rng.random() < CHEAP_SHARE else picture
+        return picture, np.float32([target]), features - usual
+
+    while True:
+        examples = map(example, rng.choice(len(photos), BATCH, p=evenly))
+        pictures, *wanted = map(np.stack, zip(*examples, strict=True))
+        yield pictures, tuple(wanted)
