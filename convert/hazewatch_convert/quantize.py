@@ -7,12 +7,12 @@ import keras
 import numpy as np
 import tensorflow as tf
 from tensorflow.lite.python.convert import ConverterError
-from tensorflow.lite.tools import flatbuffer_utils
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 from hazewatch.errors import HazewatchError
 from hazewatch.hush import hushed
 from hazewatch.images import Pixels, resize
+from hazewatch_convert.polish import polish
 from hazewatch_train.precision import as_float32
 
 
@@ -48,7 +48,7 @@ def to_flatbuffer(model: keras.Model, calibration: Iterable[Pixels], precision: 
             # tflite-runtime 2.14 knows only one scale for a whole dense layer.
             converter._experimental_disable_per_channel_quantization_for_dense_layers = True
         try:
-            return _without_names(converter.convert())
+            return polish(converter.convert())
         except (ConverterError, RuntimeError) as error:
             cause = str(error).strip().partition("\n")[0][:200]
             raise HazewatchError(
@@ -64,10 +64,3 @@ def _spanning_all_values(samples: list[Pixels]) -> Iterator[list[Any]]:
         if sample is samples[0]:
             batch[0, 0, 0], batch[0, -1, -1] = 0, 255
         yield [batch]
-
-
-def _without_names(flatbuffer: bytes) -> bytes:
-    """A fused tensor is named after every layer that went into it, which costs tens of kilobytes."""
-    parsed = flatbuffer_utils.read_model_from_bytearray(bytearray(flatbuffer))
-    flatbuffer_utils.strip_strings(parsed)
-    return bytes(flatbuffer_utils.convert_object_to_bytearray(parsed))

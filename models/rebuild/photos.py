@@ -10,7 +10,7 @@ from hazewatch_train.dataset.copies import copy_groups, fingerprint
 
 
 def unlabelled_photos(data: Path) -> list[Path]:
-    """Outdoor pictures for the teacher to label, less any that resemble a held-out photo."""
+    """Outdoor pictures with no haze labels, less any that resemble a held-out photo."""
     folders = ("field/lookout", "field/webcam-day", "tasks/weather")
     offered = [path for folder in folders for path in find_images(data / folder)]
     held_out = [path for split in ("validation", "test") for path in find_images(data / "haze" / split)]

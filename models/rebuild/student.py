@@ -15,9 +15,10 @@ from hazewatch.model_file import HAZE_LABELS
 from hazewatch.starter import add_haze
 from hazewatch_train.networks import FEATURES, LOGITS, build_network
 from hazewatch_train.recipe import Recipe
+from targets import Targets
 from variations import cheapen, reframe
 
-STEPS, WARM_UP_STEPS, BATCH = 8000, 200, 32
+STEPS, WARM_UP_STEPS, BATCH = 10_000, 200, 32
 LEARNING_RATE, WEIGHT_DECAY = 1e-3, 0.05
 FEATURE_WEIGHT = 1.0
 CHEAP_SHARE, SIMULATED_HAZE_SHARE = 0.55, 0.04
@@ -26,7 +27,7 @@ SEED = 1
 
 
 def train_student(
-    recipe: Recipe, photos: list[Pixels], targets: Any, maps: Any, callbacks: Sequence[Any] = ()
+    recipe: Recipe, photos: list[Pixels], targets: Targets, maps: Any, callbacks: Sequence[Any] = ()
 ) -> keras.Model:
     keras.utils.set_random_seed(SEED)
     student = build_network(recipe, HAZE_LABELS)
@@ -46,25 +47,26 @@ def train_student(
         loss_weights=[1.0, FEATURE_WEIGHT],
     )
     batches = _batches(photos, targets, maps, recipe.size, own_map.shape[1])
-    lesson.fit(batches, steps_per_epoch=500, epochs=STEPS // 500, callbacks=list(callbacks), verbose=2)
+    lesson.fit(
+        batches, epochs=STEPS // 500, steps_per_epoch=500, shuffle=False, callbacks=list(callbacks), verbose=2
+    )
     student.trainable = True
     return student
 
 
-def _batches(photos: list[Pixels], targets: Any, maps: Any, side: int, cells: int) -> Iterator[Any]:
-    rng, hazy = np.random.default_rng(SEED), targets >= 0.5
-    evenly = np.where(hazy, 0.5 / hazy.sum(), 0.5 / (~hazy).sum())
+def _batches(photos: list[Pixels], targets: Targets, maps: Any, side: int, cells: int) -> Iterator[Any]:
+    rng = np.random.default_rng(SEED)
     usual = maps.mean((0, 1, 2), dtype=np.float64).astype(np.float32)
 
     def example(number: int) -> tuple[Pixels, Any, Any]:
         picture, features = reframe(photos[number], maps[number], side, cells, rng)
-        target = targets[number]
+        target = targets.haze[number]
         if rng.random() < SIMULATED_HAZE_SHARE:  # only too thick to be mistaken, since it sets the label
             picture, target = add_haze(picture, rng.uniform(0.6, 1), rng), 1
         picture = cheapen(picture, rng) if rng.random() < CHEAP_SHARE else picture
         return picture, np.float32([target]), features - usual
 
     while True:
-        examples = map(example, rng.choice(len(photos), BATCH, p=evenly))
+        examples = map(example, rng.choice(len(photos), BATCH, p=targets.weights))
         pictures, *wanted = map(np.stack, zip(*examples, strict=True))
         yield pictures, tuple(wanted)

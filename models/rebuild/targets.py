@@ -1,6 +1,6 @@
 """How hazy each photo is: its label, tempered by a linear classifier on the teacher's features."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
@@ -9,18 +9,30 @@ from scipy.special import expit
 PENALTY = 0.03
 FOLDS = 5
 LABEL_SHARE = 0.6  # the rest is the teacher's, which softens wrong labels and borderline photos
+# The unlabelled photos are nearly all clear, yet the teacher takes a third of them for haze: glare, sunsets
+# and wide skies. So they count as clean. Those of which it is surest hold the real fog, and are left out.
+MAY_BE_FOG_FROM, UNLABELLED_OPINION_SHARE, UNLABELLED_WEIGHT = 0.97, 0.2, 0.5
 
 
-def haze_targets(summaries: Any, hazy: Any) -> Any:
-    """The probability of haze. `hazy` labels the first photos; the teacher alone labels the rest."""
+class Targets(NamedTuple):
+    haze: Any  # a probability
+    weights: Any  # how often a photo is drawn
+
+
+def haze_targets(summaries: Any, hazy: Any) -> Targets:
+    """`hazy` labels the first photos; the rest are unlabelled."""
     features = (summaries - summaries.mean(0)) / summaries.std(0)
     labelled, folds = features[: len(hazy)], np.arange(len(hazy)) % FOLDS
-    targets = classify(labelled, hazy, features)
+    opinions = classify(labelled, hazy, features)
+    targets, weights = UNLABELLED_OPINION_SHARE * opinions, UNLABELLED_WEIGHT * (opinions < MAY_BE_FOG_FROM)
+    weights[: len(hazy)] = 1
     for fold in range(FOLDS):  # a classifier that has seen a label would only repeat it
         out = np.flatnonzero(folds == fold)
         opinion = classify(labelled[folds != fold], hazy[folds != fold], labelled[out])
         targets[out] = LABEL_SHARE * hazy[out] + (1 - LABEL_SHARE) * opinion
-    return targets
+    for side in (targets >= 0.5, targets < 0.5):
+        weights[side] /= 2 * weights[side].sum()
+    return Targets(targets, weights)
 
 
 def classify(features: Any, hazy: Any, others: Any) -> Any:

@@ -15,7 +15,7 @@ from hazewatch_train.pretrained import download_weights
 
 REPOSITORY = "facebook/dinov2-small"
 WIDTH, HEADS, DEPTH, PATCH = 384, 6, 12, 14
-GRID = 15  # three patches to each cell of the student's last feature map
+GRID = 15
 SIDE = GRID * PATCH
 
 

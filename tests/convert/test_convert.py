@@ -108,6 +108,12 @@ def test_normalization_travels_inside_the_file(tmp_path, monkeypatch, overrides)
     assert_agrees(converted_logits(model, tmp_path), model)
 
 
+def test_colours_are_normalized_a_row_at_a_time():
+    model = build_network(load_recipe("small-cnn", [*TINY, "normalization=imagenet"]), HAZE_LABELS)
+    tensors = open_interpreter(to_flatbuffer(model, PICTURES)).get_tensor_details()
+    assert [tuple(tensor["shape"]) for tensor in tensors].count((model.input_shape[2], 3)) == 2
+
+
 def test_a_model_still_in_mixed_precision_converts(tmp_path):
     keras.utils.set_random_seed(0)
     image = keras.Input((24, 24, 3))

@@ -44,7 +44,6 @@ BLOCKS = (
     Block("blocks_3_5", 0, 3, 512, 128),
 )
 SHIPPED_BLOCKS = 8  # the most that fit in 900 KB of int8
-SHIPPED_SIDE = 160
 
 
 def mobilenet_features(x: Any, blocks: int = SHIPPED_BLOCKS) -> Any:

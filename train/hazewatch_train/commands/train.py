@@ -12,9 +12,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", type=Path, metavar="FOLDER", help="your photos (default: the starter set)")
     parser.add_argument(
         "--recipe",
-        default="haze",
         metavar="NAME|FILE",
-        help=f"a TOML file, or one of {', '.join(recipe_names())} (default: haze)",
+        help=f"a TOML file, or one of {', '.join(recipe_names())} "
+        "(default: haze, or transfer with --weights imagenet)",
     )
     parser.add_argument("--epochs", type=int, metavar="N", help="default: the recipe's")
     parser.add_argument(
@@ -32,10 +32,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    shortened = [f"epochs={STARTER_EPOCHS}"] if not options.data and options.recipe == "haze" else []
+    name = options.recipe or ("transfer" if str(options.weights).lower() == "imagenet" else "haze")
+    shortened = [f"epochs={STARTER_EPOCHS}"] if not options.data and name == "haze" else []
     given = {"epochs": options.epochs, "weights": options.weights}
     named = [f"{field}={value}" for field, value in given.items() if value is not None]
-    recipe = load_recipe(options.recipe, shortened + options.set + named)
+    recipe = load_recipe(name, shortened + options.set + named)
 
     from hazewatch_train.dataset.starter import STARTER_NOTICE
     from hazewatch_train.training import train
