@@ -159,3 +159,25 @@ def test_the_commands_carry_an_estimate_into_the_report(tmp_path, hazewatch):
         "daily.csv",
     ]
     assert "at the peak, visibility about" in (tmp_path / "report.html").read_text()
+
+
+def test_a_replays_calibration_does_not_serve_the_replay_beside_it(tmp_path):
+    calibration = compare(tmp_path, {"visibility_m": VISIBILITY}).calibration
+    month = tmp_path / "readings/2025-03.csv"
+    for name in ("highway.csv", "town.csv"):
+        (tmp_path / name).write_bytes(month.read_bytes())
+
+    def camera(path):
+        return read_logs(tmp_path / path).cameras[0]
+
+    save_calibration(camera("highway.csv"), calibration)
+    assert load_calibration(camera("highway.csv")) == calibration
+    assert load_calibration(camera("town.csv")) is load_calibration(camera(".")) is None
+    save_calibration(camera(month), calibration)
+    assert load_calibration(camera(".")) == calibration
+
+
+def test_days_in_utc_are_said_to_be(tmp_path):
+    zoned = compare(tmp_path, {"pm25": PM[::HOURS]}, moments=[time.date() for time in MOMENTS[::HOURS]])
+    bare = Comparison(zoned.log, zoned.instrument, None, "middle", 80)
+    assert ["Days are in UTC" in "".join(one.lines()) for one in (zoned, bare)] == [False, True]

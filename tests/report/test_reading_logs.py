@@ -152,3 +152,9 @@ def test_a_bad_station_file_is_named(tmp_path, noted, cause):
     (tmp_path / "station.json").write_text(json.dumps(noted))
     with pytest.raises(HazewatchError, match=rf"station\.json.*{cause}"):
         read_logs(tmp_path)
+
+
+def test_an_accent_stored_either_way_is_one_name(tmp_path):
+    names = ("Citt\u00e0", "Citta\u0300")
+    write_log(tmp_path, [row._replace(station=name) for row, name in zip(sketch("cH"), names, strict=True)])
+    assert [(log.station, len(log.time)) for log in read_logs(tmp_path).cameras] == [(names[0], 2)]

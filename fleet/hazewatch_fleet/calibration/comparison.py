@@ -42,6 +42,8 @@ class Comparison:
         self.agreement = measure_agreement(self.pairs, instrument.quantity)
         self.disagreeing = [day for day in self.agreement.days if day.disagrees]
         self.notes = [*instrument.notes, *self.pairs.notes]
+        if not (log.folder.zone or zone):
+            self.notes.append("Days are in UTC, because the log has no time zone. Give one with --timezone.")
         self.calibration = Calibration(
             instrument.quantity.name,
             instrument.unit,

@@ -55,9 +55,9 @@ class Calibration:
 
 
 def calibration_path(log: CameraLog) -> Path:
-    return (
-        log.folder.root / "calibrations" / f"{quote(log.station, safe='')}@{quote(log.camera, safe='')}.json"
-    )
+    """Replays of different cameras can have the same names inside, so a lone log's own name counts too."""
+    names = [log.folder.lone_log] * bool(log.folder.lone_log) + [log.station, log.camera]
+    return log.folder.root / "calibrations" / f"{'@'.join(quote(name, safe='') for name in names)}.json"
 
 
 def save_calibration(log: CameraLog, calibration: Calibration) -> Path:

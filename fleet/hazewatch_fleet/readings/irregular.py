@@ -1,7 +1,6 @@
 """Logs that are not exactly as a station writes them: torn, or saved again by a spreadsheet."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from datetime import UTC, timedelta
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 from hazewatch.errors import HazewatchError
 from hazewatch.reading import COLUMNS
 from hazewatch_fleet.readings.camera_log import STATUSES
+from hazewatch_fleet.readings.stations import MONTH_FILE
 from hazewatch_fleet.tables.numbers import read_numbers
 from hazewatch_fleet.tables.table import Table, parse_table, words
 from hazewatch_fleet.tables.times import EPOCH, ORDERS, Stamp, possible_days, split_stamp, unix_times
@@ -19,7 +19,6 @@ KEYWORDS = {
     "basis": ("", "model", "site"),
     "clock": ("", "synced", "unsynced", "unknown"),
 }
-MONTH_FILE = re.compile(r"\d{4}-\d\d")
 
 
 class NotALogError(HazewatchError):
@@ -47,7 +46,6 @@ def regular_rows(path: Path, content: bytes, notes: list[str]) -> Iterator[tuple
     for name in ("station", "camera"):
         if garbled := next((cell for cell in cells[name] if "\N{REPLACEMENT CHARACTER}" in cell), None):
             raise table.error("the text is not UTF-8; save the log as CSV UTF-8", cells[name].index(garbled))
-        cells[name] = [unicodedata.normalize("NFC", cell) for cell in cells[name]]
     index = read_numbers(table, cells["haze_index"], None, 100, "write it with two decimals").values
     for row, (value, status, label) in enumerate(
         zip(index.tolist(), cells["status"], cells["label"], strict=True)

@@ -19,15 +19,8 @@ from hazewatch.log import HEADER
 from hazewatch.reading import COLUMNS, REPLAY_RUN_PREFIX
 from hazewatch.verdict import HAZY_FROM
 from hazewatch_fleet.readings.camera_log import CameraLog, Kind
-from hazewatch_fleet.readings.irregular import (
-    KEYWORDS,
-    MONTH_FILE,
-    NEEDED,
-    NotALogError,
-    as_keyword,
-    regular_rows,
-)
-from hazewatch_fleet.readings.stations import StationFolder, find_stations
+from hazewatch_fleet.readings.irregular import KEYWORDS, NEEDED, NotALogError, as_keyword, regular_rows
+from hazewatch_fleet.readings.stations import MONTH_FILE, StationFolder, find_stations
 from hazewatch_fleet.tables.table import read_bytes
 from hazewatch_fleet.tables.zones import DAY
 
@@ -55,7 +48,8 @@ SCHEMA = f"""
 # A file that loses any here is read again with care.
 INSERT = f"""
     INSERT INTO rows
-    SELECT $first + file_index, station, camera, seconds, kind_of(status, index, basis) AS kind,
+    SELECT $first + file_index, nfc_normalize(station), nfc_normalize(camera), seconds,
+        kind_of(status, index, basis) AS kind,
         list_position($status, status) - 1, model, index, clock = 'unsynced', run LIKE '{REPLAY_RUN_PREFIX}%',
         CASE WHEN run != '' THEN hash(run, status, index, frame) ELSE 0 END,
         CASE WHEN kind = {Kind.OTHER_TASK} THEN label ELSE '' END, frame,

@@ -1,7 +1,8 @@
 """Finding the logs under a path, and what is known of the stations that wrote them."""
 
 import json
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from hazewatch.errors import HazewatchError
 from hazewatch_fleet.tables.zones import parse_zone
 
 STATION_FORMAT = 1
+MONTH_FILE = re.compile(r"\d{4}-\d\d")
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class StationFolder:
     interval: float | None = None  # seconds
     clock_offset: float | None = None
     collected_at: int | None = None
+    lone_log: str = ""  # the name of a log that was given by itself, and is not a station's month
 
 
 def find_stations(path: Path) -> list[StationFolder]:
@@ -28,7 +31,8 @@ def find_stations(path: Path) -> list[StationFolder]:
             f"{path} does not exist; give a station's data folder, a collected fleet or a log"
         )
     if path.is_file():
-        return [_describe(path.parent, (path,))]
+        lone_log = "" if MONTH_FILE.fullmatch(path.stem) else path.stem
+        return [replace(_describe(path.parent, (path,)), lone_log=lone_log)]
     if (path / "readings").is_dir():
         folders = [path / "readings"]
     else:
