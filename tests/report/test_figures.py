@@ -124,3 +124,13 @@ def test_rows_with_one_time_share_it(tmp_path):
 def test_a_boot_with_an_old_date_invents_no_downtime(tmp_path):
     boot = sketch("cc", START - timedelta(days=200), clock="unsynced")
     assert summary(tmp_path, boot + sketch("cccc")).uptime == 1
+
+
+def test_a_station_that_collect_cannot_reach_is_not_shown_as_clean(tmp_path):
+    for name, letters, collected in (("dead", "c" * 6, "09:00"), ("live", "c" * 60, "18:00")):
+        write_log(tmp_path / name, sketch(letters, station=name))
+        (tmp_path / name / "station.json").write_text(
+            json.dumps({"collected_at": f"2025-03-03T{collected}Z"})
+        )
+    found = [camera.last_reading() for camera in summarize(read_logs(tmp_path))]
+    assert found == [("silent", "not collected since"), ("clean", "clean · 10")]

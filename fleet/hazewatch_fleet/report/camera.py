@@ -12,10 +12,11 @@ from hazewatch_fleet.readings.camera_log import STATUSES
 from hazewatch_fleet.report.coverage import measure_coverage
 from hazewatch_fleet.report.episodes import find_episodes
 from hazewatch_fleet.report.tally import tally_between
-from hazewatch_fleet.tables.zones import DAY, from_wall_clock, wall_clock
+from hazewatch_fleet.tables.zones import DAY, HOUR, from_wall_clock, wall_clock
 
 LISTED_GAPS = 6
 LISTED_LABELS = 20
+SLOW_COLLECT = HOUR  # the stations of one collect are not all read at the same moment
 
 
 class Fault(NamedTuple):
@@ -32,6 +33,8 @@ class CameraSummary:
         self.zone_is_known = bool(log.folder.zone or zone)
         self.zone = log.folder.zone or zone or UTC
         self.coverage = measure_coverage(log, log.folder.collected_at or fleet_end)
+        # A dead station cannot be collected, so its own period ends while all is still well.
+        self.left_behind = fleet_end - self.coverage.end > SLOW_COLLECT + 2 * self.coverage.interval
         self.episodes = find_episodes(log, self.coverage)
         self.calibration = load_calibration(log)
         self.start, self.last = int(log.time[0]), len(log.time) - 1
@@ -50,7 +53,9 @@ class CameraSummary:
         self.rows = {kind.name.lower(): int(np.count_nonzero(log.kind == kind)) for kind in Kind}
 
     def last_reading(self) -> tuple[str, str]:
-        return ("silent", "silent since") if self.coverage.silent else self.verdict(self.last)
+        if self.coverage.silent:
+            return "silent", "silent since"
+        return ("silent", "not collected since") if self.left_behind else self.verdict(self.last)
 
     def verdict(self, row: int) -> tuple[str, str]:
         """Its class in style.css, and its words."""
