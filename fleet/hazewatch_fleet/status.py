@@ -63,7 +63,10 @@ def judge_health(facts: Json, clock_offset: float) -> Health:
 
 
 def _reading(row: Json) -> str:
-    return f"{row['label']} {row['haze_index']}" if row["status"] == "ok" else str(row["status"])
+    if row["status"] != "ok":
+        return str(row["status"])
+    is_provisional = bool(row["haze_index"]) and row["basis"] != "site"
+    return f"{row['label']} {row['haze_index']}" + " (provisional)" * is_provisional
 
 
 def _duration(seconds: float) -> str:

@@ -196,3 +196,12 @@ def test_laying_out_again_respects_the_users_corrections(pair):
         Path(f"clean/{stem}-3.jpg"): "c.jpg",
         Path(f"hazy/{stem}-4.jpg"): "d.jpg",
     }
+
+
+def test_a_collect_that_fails_does_not_claim_to_be_up_to_date(pair):
+    pair.collect()
+    (pair.copy / "station.json").write_text("earlier")
+    pair.answers[logs.new_rows] = {"files": [{"name": "odd"}], "more": False}
+    with pytest.raises(HazewatchError):
+        pair.collect()
+    assert (pair.copy / "station.json").read_text() == "earlier"

@@ -53,3 +53,12 @@ def test_what_needs_attention(problems, rows, facts, expected):
 def test_a_station_cannot_steer_the_terminal(capsys):
     print_table(["DETAIL"], [["\x1b[2Jall\nwell"]])
     assert capsys.readouterr().out == "DETAIL\n[2Jall well\n"
+
+
+@pytest.mark.parametrize(("basis", "shown"), [("site", "hazy 88.0"), ("model", "hazy 88.0 (provisional)")])
+def test_a_provisional_reading_is_marked(tmp_path, monkeypatch, basis, shown):
+    monkeypatch.setattr(health, "installed_line", lambda _: None)
+    now = format_time(datetime.now(UTC))
+    append_readings(tmp_path / "data", [Reading(now, "ridge", "main", "ok", "hazy", 0.9, 88.0, basis)])
+    found = health.health(str(tmp_path), "data", REPLAY_RUN_PREFIX)
+    assert judge_health({**found, "running": {"number": 1, "contents": CONTENTS}}, 0).rows[0][1] == shown

@@ -34,8 +34,9 @@ def collect_station(link: Link, folder: Path, with_frames: bool) -> tuple[int, i
     notes = _notes(link.station, facts)
     check_name(facts["running"], link.station.name)
     folder.mkdir(parents=True, exist_ok=True)
-    replace_file(folder / "station.json", json.dumps(notes, indent=2, allow_nan=False).encode() + b"\n")
     rows = _collect_rows(link, facts["data_dir"], folder)
+    # Only now: reports count the time from the last row to `collected_at` as the station's downtime.
+    replace_file(folder / "station.json", json.dumps(notes, indent=2, allow_nan=False).encode() + b"\n")
     frames = _collect_frames(link, facts["data_dir"], folder) if with_frames else 0
     return rows, frames, notes["clock_offset_seconds"]
 
