@@ -57,6 +57,7 @@ def test_a_mistake_gets_one_line(tmp_path, hazewatch, arguments, cause):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help_loads_nothing_heavy(command):
+    pytest.importorskip(COMMANDS[command][0], reason="only the station is installed")
     arguments = [sys.executable, "-X", "importtime", "-m", "hazewatch", command, "--help"]
     done = subprocess.run(arguments, capture_output=True, text=True, check=True)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}

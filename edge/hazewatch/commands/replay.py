@@ -39,7 +39,10 @@ def run(options: argparse.Namespace) -> int:
 
     model_path = options.model or (config.model if config else None)
     playback = Playback(model_path, camera.view if camera else View(), place)
-    names = (config.name, camera.name) if config and camera else ("archive", options.folder.resolve().name)
+    folder = options.folder.resolve()  # many archives are called `frames`, so its parent names the station
+    names = (
+        (config.name, camera.name) if config and camera else (folder.parent.name or "archive", folder.name)
+    )
     readings = _printed(archive, playback.readings(archive.frames, *names))
     if not (config and camera and options.write):
         deque(readings, maxlen=0)

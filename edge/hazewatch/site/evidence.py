@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from hazewatch.site.edges import SEARCH, Comparison, quantile
+from hazewatch.verdict import sigmoid
 
 MIN_HISTORY = 5
 
@@ -91,8 +92,10 @@ def haze_log_odds(lost: float, seen: Comparison, network: NetworkOpinion) -> flo
     weakest_witness = min(network.agreement, LOG_ODDS_A_CONTRAST * (SKYLINE_DENIES_FROM - seen.skyline))
     if seen.skyline > max(HAZY_SKYLINE, GROUND_ALONE_FROM * seen.near):
         weakest_witness = VETO_LOG_ODDS
+    # Overruled edges still rank the frames, so that the index has no step.
+    overruled = 2 * VETO_LOG_ODDS * sigmoid(-by_edges / 3)
     # Tripled, so that a witness who plainly agrees does not hold the index down.
-    return min(by_edges, max(3 * weakest_witness, VETO_LOG_ODDS))
+    return min(by_edges, max(3 * weakest_witness, overruled))
 
 
 def is_same_view(seen: Comparison, network: NetworkOpinion) -> bool | None:
