@@ -10,12 +10,11 @@ ARITHMETIC = (BuiltinOperator.ADD, BuiltinOperator.SUB, BuiltinOperator.MUL)
 COLOURS = 3
 
 
-def polish(flatbuffer: bytes) -> bytes:
-    model = flatbuffer_utils.read_model_from_bytearray(bytearray(flatbuffer))
+def polish(model: Any) -> None:
+    """Change a parsed flatbuffer."""
     # A fused tensor is named after every layer that went into it, which costs tens of kilobytes.
     flatbuffer_utils.strip_strings(model)
     _widen_colour_constants(model)
-    return bytes(flatbuffer_utils.convert_object_to_bytearray(model))
 
 
 def _widen_colour_constants(model: Any) -> None:

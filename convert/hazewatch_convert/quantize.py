@@ -7,12 +7,14 @@ import keras
 import numpy as np
 import tensorflow as tf
 from tensorflow.lite.python.convert import ConverterError
+from tensorflow.lite.tools import flatbuffer_utils
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 from hazewatch.errors import HazewatchError
 from hazewatch.hush import hushed
 from hazewatch.images import Pixels, resize
 from hazewatch_convert.polish import polish
+from hazewatch_convert.recentre import recentre
 from hazewatch_train.precision import as_float32
 
 
@@ -48,13 +50,23 @@ def to_flatbuffer(model: keras.Model, calibration: Iterable[Pixels], precision: 
             # tflite-runtime 2.14 knows only one scale for a whole dense layer.
             converter._experimental_disable_per_channel_quantization_for_dense_layers = True
         try:
-            return polish(converter.convert())
+            converted = _parse(converter.convert())
         except (ConverterError, RuntimeError) as error:
             cause = str(error).strip().partition("\n")[0][:200]
             raise HazewatchError(
                 f"TFLite cannot express this model in {precision} with built-in ops ({cause}); "
                 "use plainer layers, or try --precision float16"
             ) from error
+        if precision == "int8" and any(
+            isinstance(layer, keras.layers.DepthwiseConv2D) for layer in model.layers
+        ):
+            recentre(converted, _parse(to_flatbuffer(model, (), "float32")), samples)
+    polish(converted)
+    return bytes(flatbuffer_utils.convert_object_to_bytearray(converted))
+
+
+def _parse(flatbuffer: bytes) -> Any:
+    return flatbuffer_utils.read_model_from_bytearray(bytearray(flatbuffer))
 
 
 def _spanning_all_values(samples: list[Pixels]) -> Iterator[list[Any]]:

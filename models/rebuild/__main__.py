@@ -12,7 +12,7 @@ from hazewatch.model_file import HAZE_LABELS
 from hazewatch_train.recipe import load_recipe
 from hazewatch_train.runs import Run, write_json
 from photos import unlabelled_photos
-from student import train_student
+from student import centre_threshold, train_student
 from targets import haze_targets
 from teacher import teacher_features
 
@@ -31,6 +31,10 @@ def rebuild(data: Path, run: Run) -> None:
 
     summaries, maps = teacher_features(photos)
     student = train_student(recipe, photos, haze_targets(summaries, hazy), maps)
+    held_out = splits["validation"]
+    centre_threshold(
+        student, [read_image(haze / name) for name in held_out], np.array([*held_out.values()]) == "hazy"
+    )
 
     run.folder.mkdir(parents=True, exist_ok=True)
     student.save(run.model_file)

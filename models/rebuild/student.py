@@ -3,16 +3,19 @@
 The second task passes on far more than one label a photo, and keeps a small data set from being memorised.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import keras
 import numpy as np
 from keras import layers
+from scipy.optimize import brentq
+from scipy.special import expit
 
-from hazewatch.images import Pixels
+from hazewatch.images import Pixels, resize
 from hazewatch.model_file import HAZE_LABELS
 from hazewatch.starter import add_haze
+from hazewatch_train.batches import predict
 from hazewatch_train.networks import FEATURES, LOGITS, build_network
 from hazewatch_train.recipe import Recipe
 from targets import Targets
@@ -26,9 +29,7 @@ KEPT_LAYERS = ("stem_", "blocks_0_")  # they only find edges and colours, and ar
 SEED = 1
 
 
-def train_student(
-    recipe: Recipe, photos: list[Pixels], targets: Targets, maps: Any, callbacks: Sequence[Any] = ()
-) -> keras.Model:
+def train_student(recipe: Recipe, photos: list[Pixels], targets: Targets, maps: Any) -> keras.Model:
     keras.utils.set_random_seed(SEED)
     student = build_network(recipe, HAZE_LABELS)
     for layer in student.layers:
@@ -47,11 +48,20 @@ def train_student(
         loss_weights=[1.0, FEATURE_WEIGHT],
     )
     batches = _batches(photos, targets, maps, recipe.size, own_map.shape[1])
-    lesson.fit(
-        batches, epochs=STEPS // 500, steps_per_epoch=500, shuffle=False, callbacks=list(callbacks), verbose=2
-    )
+    lesson.fit(batches, epochs=STEPS // 500, steps_per_epoch=500, shuffle=False, verbose=2)
     student.trainable = True
     return student
+
+
+def centre_threshold(student: keras.Model, photos: list[Pixels], hazy: Any) -> None:
+    """Move the bias until both classes of these held-out photos get the same mean doubt.
+
+    The clear unlabelled photos and the dulled variations leave the network slow to say hazy.
+    """
+    side = student.input_shape[1]
+    logits = np.array(list(predict(student, (resize(photo, side, side) for photo in photos))))[:, 0]
+    shift = brentq(lambda by: expit(logits[~hazy] + by).mean() - expit(-logits[hazy] - by).mean(), -10, 10)
+    student.get_layer(LOGITS).bias.assign_add([shift])
 
 
 def _batches(photos: list[Pixels], targets: Targets, maps: Any, side: int, cells: int) -> Iterator[Any]:
