@@ -94,7 +94,7 @@ def rtsp_camera(inputs: Inputs) -> None:
     folder = inputs.folder("rtsp")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         address = f"127.0.0.1:{probe.getsockname()[1]}"
-    others = "".join(f"{protocol}: false\n" for protocol in ("rtmp", "hls", "webrtc", "srt", "moq"))
+    others = "".join(f"{protocol}: false\n" for protocol in ("rtmp", "hls", "webrtc", "srt"))
     (folder / "mediamtx.yml").write_text(
         f"rtspAddress: {address}\nrtspTransports: [tcp]\n{others}paths:\n  all_others:\n"
     )

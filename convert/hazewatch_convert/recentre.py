@@ -1,7 +1,7 @@
 """Taking the systematic error out of an int8 network, one convolution at a time.
 
-Rounded weights shift each channel's mean output, and a deep, thin network adds the shifts up. Moving each bias
-until the mean is the float network's again removes most of that (Nagel et al., 2019).
+Rounded weights shift each channel's mean output, and a deep, thin network adds the shifts up. Moving each
+bias until the mean is the float network's again removes most of that (Nagel et al., 2019).
 """
 
 import copy
