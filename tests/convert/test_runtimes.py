@@ -28,7 +28,7 @@ for picture in np.load(sys.argv[3]):
     outputs.append(model.get_tensor(model.get_output_details()[0]["index"]).tolist())
 print(json.dumps(outputs))
 """
-INT8_STEPS = 5  # the runtimes round differently
+INT8_STEPS = 8  # of 255: the runtimes round differently, and each layer passes that on
 
 
 @pytest.fixture(scope="module")
