@@ -41,8 +41,8 @@ def deploy(inputs: Inputs) -> None:
             return cost_of(HAZEWATCH, *arguments, "--ssh-config", host / "ssh_config", cwd=host)
 
         show("`deploy`, first", run("deploy"))
-        box.stop_cron()
         show("`deploy`, repeated", run("deploy"))
+        box.stop_cron()
         for days in (365, 3650):
             fleet, readings = inputs.folder("fleet"), box.home("pi") / "hazewatch/data/readings"
             rows = write_fleet(fleet, 1, days)

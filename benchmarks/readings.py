@@ -38,7 +38,8 @@ class Station:
         )
         self.config = load_config(self.file)
         judge = CameraJudge(Model(), self.config.cameras[0].view, None, self.config.state_folder("main"))
-        pictures = itertools.cycle([read_image(frame) for frame in frames])
+        side = min(FULL_HD) if source.startswith("rtsp") else judge.decode_side  # video is decoded whole
+        pictures = itertools.cycle([read_image(frame, side) for frame in frames])
         for hours in range(LEARNED_HOURS, 0, -3):
             judge.judge(next(pictures), now - timedelta(hours=hours), clock_is_good=True)
         judge.save()
