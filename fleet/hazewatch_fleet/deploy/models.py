@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hazewatch.errors import HazewatchError
+from hazewatch.hush import hushed
 from hazewatch.model_file import SHIPPED_MODEL, ModelInfo, read_model_file
 from hazewatch_fleet.agent.installation import Json
 from hazewatch_fleet.deploy.parts import Part, pack
@@ -76,6 +77,7 @@ def _known_answer(path: Path) -> list[tuple[str, bytes]]:
     photo = resize(read_image(starter_photos()[0]), *KNOWN_FRAME_SIZE)
     picture = cv2.cvtColor(add_haze(photo, KNOWN_FRAME_HAZE, np.random.default_rng(0)), cv2.COLOR_RGB2BGR)
     frame = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()
-    model = Model(path)
+    with hushed():  # the runtime announces itself
+        model = Model(path)
     logits = model.logits(decode(frame, model.decode_side))
     return [("frame.jpg", frame), ("answer.json", json.dumps(logits).encode())]
