@@ -26,11 +26,11 @@ def recentre(quantized: Any, exact: Any, samples: list[Pixels]) -> None:
     tensors = quantized.subgraphs[0].tensors
     for own_place, place in zip(ours, theirs, strict=True):
         operator = quantized.subgraphs[0].operators[own_place]
-        (wanted, _), (mean, active) = _measure(exact, place, samples), _measure(quantized, own_place, samples)
         bias = tensors[operator.inputs[2]]
-        steps = (wanted - mean) / np.maximum(active, LEAST_ACTIVE_SHARE) / bias.quantization.scale
         if sum(tensor.buffer == bias.buffer for tensor in tensors) > 1:  # equal biases share one
             continue
+        (wanted, _), (mean, active) = _measure(exact, place, samples), _measure(quantized, own_place, samples)
+        steps = (wanted - mean) / np.maximum(active, LEAST_ACTIVE_SHARE) / bias.quantization.scale
         buffer = quantized.buffers[bias.buffer]
         buffer.data = (
             np.rint(buffer.data.view("<i4") + steps).clip(-(2**30), 2**30).astype("<i4").view(np.uint8)
