@@ -3,16 +3,12 @@
 import os
 from pathlib import Path
 
+import cv2
+import numpy as np
+
+from hazewatch import MAX_PIXELS
 from hazewatch.errors import CorruptImageError
 from hazewatch.jpeg import START_OF_IMAGE, whole_jpeg_size
-
-MAX_PIXELS = 120_000_000
-MAX_FILE_BYTES = 256 * 2**20
-# OpenCV reads this as it loads, and then refuses a larger picture from its header alone.
-os.environ.setdefault("OPENCV_IO_MAX_IMAGE_PIXELS", str(MAX_PIXELS))
-
-import cv2  # noqa: E402
-import numpy as np  # noqa: E402
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,6 +18,7 @@ if TYPE_CHECKING:
 else:
     Pixels = np.ndarray
 
+MAX_FILE_BYTES = 256 * 2**20
 # A 1080p frame decodes at a quarter of its size, a 12-megapixel one at an eighth.
 WORKING_SIDE = 256
 REDUCED_DECODES = (

@@ -108,7 +108,8 @@ def test_a_damaged_header_gives_a_picture_or_a_clear_error(small_jpeg, position,
     assert hazewatch.classify(damaged).status in {"ok", "dark", "blocked", "corrupt"}
 
 
-def test_too_many_pixels_are_refused_from_the_header(tmp_path, small_jpeg, hazewatch):
+def test_too_many_pixels_are_refused_from_the_header(tmp_path, small_jpeg, hazewatch, monkeypatch):
+    monkeypatch.delenv("OPENCV_IO_MAX_IMAGE_PIXELS")  # the command must set it, and not inherit ours
     size_at = small_jpeg.index(b"\xff\xc0") + 5
     huge = struct.pack(">HH", 20_000, 20_000)
     (tmp_path / "huge.jpg").write_bytes(small_jpeg[:size_at] + huge + small_jpeg[size_at + 4 :])

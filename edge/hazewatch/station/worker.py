@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from functools import cache
 
+import cv2
+
 from hazewatch.atomic import replace_file
 from hazewatch.cameras import CameraError, take_frame
 from hazewatch.cameras.file import file_version, why_stale
@@ -14,8 +16,6 @@ from hazewatch.reading import format_time
 from hazewatch.station.frames import keep_frame
 from hazewatch.station.look import STARTING, Look, Outcome, join_details
 from hazewatch.verdict import Verdict
-
-import cv2  # isort: skip  # after hazewatch.images, which sets OpenCV's pixel limit
 
 UNCERTAIN_BELOW = 0.75
 EVIDENCE_SIDE, EVIDENCE_QUALITY = 640, 80
