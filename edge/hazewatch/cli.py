@@ -82,8 +82,10 @@ def dispatch(arguments: list[str]) -> int:
 
 def main() -> NoReturn:
     try:
-        code = dispatch(sys.argv[1:])
-        sys.stdout.flush()
+        try:
+            code = dispatch(sys.argv[1:])
+        finally:
+            sys.stdout.flush()
     except BrokenPipeError:
         os._exit(READER_LEFT)
     except (HazewatchError, OSError) as error:
@@ -91,6 +93,6 @@ def main() -> NoReturn:
         code = USER_MISTAKE
     except KeyboardInterrupt:
         code = INTERRUPTED
-    if sys.argv[1:2] == ["capture"]:
-        os._exit(code)  # all is flushed, and teardown is a tenth of a run at night
+    if sys.argv[1:2] in (["capture"], ["classify"], ["replay"]):
+        os._exit(code)  # all is flushed, and teardown is a tenth of a short run
     sys.exit(code)

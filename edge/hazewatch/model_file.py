@@ -50,11 +50,11 @@ def read_model_file(path: Path) -> ModelFile:
         content = path.read_bytes()
     except OSError as error:
         raise ModelError(f"cannot read the model {path}: {error.strerror}") from error
-    body, checksum = content[:-CHECKSUM_DIGITS], content[-CHECKSUM_DIGITS:]
-    start = body.rfind(MARKER)
+    body, checksum = memoryview(content)[:-CHECKSUM_DIGITS], content[-CHECKSUM_DIGITS:]
+    start = content.rfind(MARKER)
     if start < 0 or _checksum(body) != checksum:
         raise ModelError(f"the model {path} is damaged, or was not written by `hazewatch convert`")
-    fields = json.loads(body[start + len(MARKER) :])
+    fields = json.loads(content[start + len(MARKER) : -CHECKSUM_DIGITS])
     if fields["format"] > FORMAT:
         raise ModelError(f"the model {path} needs a newer hazewatch (it has format {fields['format']})")
     info = ModelInfo(tuple(fields["labels"]), fields["threshold"], fields["origin"])
@@ -62,5 +62,5 @@ def read_model_file(path: Path) -> ModelFile:
     return ModelFile(content, info, f"m-{checksum.decode()}")
 
 
-def _checksum(body: bytes) -> bytes:
+def _checksum(body: bytes | memoryview) -> bytes:
     return b"%08x" % zlib.crc32(body)

@@ -55,6 +55,8 @@ def test_a_reading_imports_only_what_it_needs(station):
     unwanted = {"dataclasses", "logging", "subprocess", "multiprocessing", "hashlib", "ssl", "tensorflow"}
     assert station.rows()[0]["status"] == "ok"
     assert not unwanted & set(names)
+    station.refresh()
+    assert station.capture(before=FORBID.format(names=["numpy.lib", "cv2.typing"]))["status"] == "ok"
 
 
 def test_a_file_that_is_not_refreshed_is_frozen(station):

@@ -10,6 +10,7 @@ from hazewatch.csv_text import csv_line
 from hazewatch.errors import HazewatchError
 from hazewatch.hush import hushed
 from hazewatch.image_files import find_images
+from hazewatch.lean_imports import import_lean
 
 COLUMNS = ("status", "label", "confidence", "haze_index", "detail")
 
@@ -25,6 +26,7 @@ def run(options: argparse.Namespace) -> int:
     for path in options.paths:
         if not path.exists():
             raise HazewatchError(f"{path} does not exist; give a photo or a folder of photos")
+    import_lean()
     from hazewatch.photos import Classifier
 
     with hushed():  # the runtime announces itself

@@ -11,6 +11,7 @@ from hazewatch.camera_choice import choose_camera
 from hazewatch.config import load_config
 from hazewatch.csv_text import csv_line
 from hazewatch.errors import HazewatchError
+from hazewatch.lean_imports import import_lean
 from hazewatch.reading import COLUMNS, Reading
 from hazewatch.sun import Place
 from hazewatch.view import View
@@ -35,6 +36,7 @@ def run(options: argparse.Namespace) -> int:
     camera = choose_camera(config, options.camera) if config else None
     place = _place(options.latitude, options.longitude) or (config.place if config else None)
     archive = _archive(options.folder, options.timezone)
+    import_lean()
     from hazewatch.archive.playback import Playback
 
     model_path = options.model or (config.model if config else None)

@@ -65,7 +65,7 @@ class Album(NamedTuple):
         clear_pages = max(MIN_PAGES, int((skyline >= CLEAR_FROM).sum()))
         edges = learn(np.argsort(-skyline, kind="stable")[:clear_pages])
         if self.is_full:
-            pages = np.delete(pages, _least_needed(pages["watched"], skyline))
+            pages = pages[np.arange(len(pages)) != _least_needed(pages["watched"], skyline)]
         return Album(pages, edges)
 
 

@@ -4,6 +4,7 @@ Air leaves an edge at distance d the share exp(-extinction * d) of its contrast.
 A gradient is held as one complex number a pixel, x + iy, in a flat array.
 """
 
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import cv2
@@ -84,6 +85,26 @@ def quantile(values: "Array | list[float]", share: float = 0.5) -> float:
     return float(np.sort(values)[round(share * (len(values) - 1))]) if len(values) else 0.0
 
 
+class Blocks:
+    """Edge pixels in squares, and what a clear day shows in each. Squares with few pixels are left out."""
+
+    def __init__(self, pixels: Array) -> None:
+        rows, columns = np.divmod(pixels["at"].astype(np.intp), WIDTH)
+        self._of_pixel = rows // BLOCK * WIDTH + columns // BLOCK
+        counts = np.bincount(self._of_pixel)
+        self._used = (counts >= BLOCK).nonzero()[0]
+        self._counts = counts[self._used]
+        self.size, self.fine = self.means(pixels["size"]), self.means(pixels["fine"])
+        self.power = self.means(np.abs(pixels["gradient"]) ** 2)
+        sky_across = np.bincount(columns // BLOCK, pixels["sky"]) + 1e-9
+        self.skyline_width = float(sky_across.sum() ** 2 / (sky_across @ sky_across) * BLOCK / WIDTH)
+
+    def means(self, values: Array) -> Array:
+        """From one value a pixel to one a block."""
+        means: Array = np.bincount(self._of_pixel, values)[self._used] / self._counts + 1e-9
+        return means
+
+
 class Edges:
     """The pixels at which clear frames agree on a gradient, top row first."""
 
@@ -108,7 +129,7 @@ class Edges:
         sky = _sky_above(thumbs.mean(0, dtype=np.float32), is_edge)
         is_edge[:CAPTION_ROWS] = is_edge[-CAPTION_ROWS:] = False
         is_edge[:, : SEARCH + 1] = is_edge[:, -SEARCH - 1 :] = False
-        at = np.flatnonzero(is_edge)
+        at = is_edge.ravel().nonzero()[0]
         pixels = np.empty(len(at), EDGE_PIXEL)
         pixels["at"], pixels["gradient"], pixels["size"], pixels["sky"] = at, mean[at], size[at], sky.take(at)
         pixels["weight"] = np.minimum(3 * (lasting[at] - LASTING_FROM), 1)
@@ -130,39 +151,38 @@ class Edges:
         seen, usual, weight = gradients.take(at), self.pixels["gradient"], self.pixels["weight"]
         size = np.abs(seen)
 
-        rows, columns = np.divmod(self._at, WIDTH)
-        block = rows // BLOCK * WIDTH + columns // BLOCK
-        counts = np.bincount(block)
-        blocks = np.flatnonzero(counts >= BLOCK)
-
-        def by_block(values: Array) -> Array:
-            means: Array = np.bincount(block, values)[blocks] / counts[blocks] + 1e-9
-            return means
-
-        block_size = by_block(size)
-        kept = block_size / by_block(self.pixels["size"])
-        fine_kept = by_block(_fine_detail(gradients, at)) / by_block(self.pixels["fine"])
-        power = by_block(size**2) * by_block(np.abs(usual) ** 2)
-        is_known = by_block((seen * usual.conj()).real) > SAME_EDGES_FROM * np.sqrt(power)
+        blocks = self._blocks
+        block_size = blocks.means(size)
+        kept = block_size / blocks.size
+        fine_kept = blocks.means(_fine_detail(gradients, at)) / blocks.fine
+        power = blocks.means(size**2) * blocks.power
+        is_known = blocks.means((seen * usual.conj()).real) > SAME_EDGES_FROM * np.sqrt(power)
         is_in_sight = (kept > IN_SIGHT_FROM) & (block_size > FAINT)
-        sky_across = np.bincount(columns // BLOCK, self.pixels["sky"]) + 1e-9
-        near = slice(int((1 - NEAR_SHARE) * len(blocks)), None)
+        near = slice(int((1 - NEAR_SHARE) * len(kept)), None)
         return Comparison(
             skyline=self.skyline(gradients, _OFFSETS[best]),
-            skyline_width=float(sky_across.sum() ** 2 / (sky_across @ sky_across) * BLOCK / WIDTH),
+            skyline_width=blocks.skyline_width,
             overall=float((size / self.pixels["size"]) @ weight / weight.sum()),
             near=quantile(kept[near]),
             sharpness=quantile((fine_kept / kept)[near]),
             shift=(best % len(_STEPS) - SEARCH, best // len(_STEPS) - SEARCH),
-            in_sight=int(is_in_sight.sum()) / max(1, len(blocks)),
-            recognised=int((is_in_sight & is_known).sum()) / max(1, len(blocks)),
+            in_sight=int(is_in_sight.sum()) / max(1, len(kept)),
+            recognised=int((is_in_sight & is_known).sum()) / max(1, len(kept)),
         )
 
     def _line_up(self, gradients: Array) -> int:
+        at, pattern = self._search
+        return int(((gradients.take(at) @ pattern).real * _LIKELIHOOD).argmax())
+
+    @cached_property
+    def _search(self) -> tuple[Array, Array]:
+        """Where a sample of the edges lies at each offset, and what should be found there."""
         some = self.pixels[:: 1 + len(self._at) // SEARCH_POINTS]
-        seen = gradients.take(_OFFSETS[:, None] + some["at"])
-        match = (seen @ (some["gradient"].conj() * some["weight"] / some["size"])).real
-        return int((match * _LIKELIHOOD).argmax())
+        return _OFFSETS[:, None] + some["at"], some["gradient"].conj() * some["weight"] / some["size"]
+
+    @cached_property
+    def _blocks(self) -> Blocks:
+        return Blocks(self.pixels)
 
 
 def _fine_detail(gradients: Array, at: Array) -> Array:

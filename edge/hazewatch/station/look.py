@@ -1,11 +1,9 @@
 """A look through one camera: what is asked of a worker, and what it answers."""
 
-import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from functools import partial
-from types import ModuleType
 from typing import NamedTuple
 
 from hazewatch.config import Camera, Config
@@ -41,9 +39,6 @@ def take_looks(looks: Sequence[Look]) -> Iterator[tuple[Look, Outcome]]:
     """Look through all the cameras at once. Each gets an outcome by its deadline, whatever happens."""
     from hazewatch.station.isolation import Job, isolate
 
-    # These two only attach docstrings to NumPy's functions, which takes an eighth of its import.
-    for name in ("numpy._core._add_newdocs", "numpy._core._add_newdocs_scalars"):
-        sys.modules.setdefault(name, ModuleType(name))
     deadlines = [time.monotonic() + look.camera.timeout_seconds for look in looks]
     jobs = [
         Job(partial(_work, *pair), pair[1] + GRACE_SECONDS) for pair in zip(looks, deadlines, strict=True)
@@ -62,7 +57,16 @@ def join_details(*details: str) -> str:
     return "; ".join(filter(None, details))
 
 
+def load_worker() -> None:
+    """Import all that a look needs. A broken library may crash the process."""
+    from hazewatch.lean_imports import import_lean
+
+    import_lean()
+    import hazewatch.station.worker  # noqa: F401
+
+
 def _prepare(config: Config) -> None:
+    load_worker()
     from hazewatch.station.worker import load_model
 
     load_model(config.model)
@@ -70,11 +74,13 @@ def _prepare(config: Config) -> None:
 
 def _work(look: Look, deadline: float, send: Callable[[Outcome], None]) -> None:
     try:
-        from hazewatch.station.worker import Worker
+        load_worker()
     except ImportError as error:
         cause = str(error).strip().rpartition("\n")[2]
         send(
             Outcome(Verdict("model_error", detail=f"a library does not load ({cause}); reinstall hazewatch"))
         )
     else:
+        from hazewatch.station.worker import Worker
+
         Worker(look, deadline, send).run()

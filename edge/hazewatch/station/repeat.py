@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from hazewatch.cli import READER_LEFT
 from hazewatch.station.isolation import Job, fork, isolate, wait_for_children
+from hazewatch.station.look import load_worker
 
 LOAD_SECONDS = 60
 
@@ -38,8 +39,7 @@ def repeat(run: Callable[[], int], interval: float) -> None:
 
 
 def _load(send: Callable[[bool], object]) -> None:
-    import hazewatch.station.worker  # noqa: F401
-
+    load_worker()
     send(True)
 
 
