@@ -10,6 +10,11 @@ from timing import HAZEWATCH, HERE, cost_of, in_turns, show
 
 API = "import sys, pathlib, hazewatch; photos = sorted(pathlib.Path(sys.argv[1]).iterdir()); "
 OLD_RUNTIME = Path("build/platforms/oldest/bin/python").absolute()
+RUNTIMES = {
+    "LiteRT": (Path(sys.executable), "xnnpack"),
+    "tflite-runtime 2.14": (OLD_RUNTIME, "xnnpack"),
+    "tflite-runtime 2.14 without XNNPACK": (OLD_RUNTIME, "plain"),
+}
 
 
 def folders(inputs: Inputs) -> None:
@@ -48,11 +53,11 @@ def long_replay(inputs: Inputs) -> None:
 
 
 def inference(inputs: Inputs) -> None:
-    for runtime, python in {"LiteRT": Path(sys.executable), "tflite-runtime 2.14": OLD_RUNTIME}.items():
+    for runtime, (python, kernels) in RUNTIMES.items():
         if not python.exists():
             show(f"Inference, {runtime}", "run `make test-oldest` first")
             continue
-        command = [python, HERE / "inference.py", SHIPPED_MODEL, inputs.reference_model]
+        command = [python, HERE / "inference.py", kernels, SHIPPED_MODEL, inputs.reference_model]
         ours, theirs = map(float, subprocess.run(command, capture_output=True, check=True).stdout.split())
         show(
             f"Inference, one thread, {runtime}",

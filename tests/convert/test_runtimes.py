@@ -17,10 +17,15 @@ from hazewatch_train.recipe import load_recipe
 from photo_sets import TINTS, TINY, blotches
 
 UV = Path(sys.executable).with_name("uv")
+EDGE = Path(__file__).parents[2] / "edge"
 RUN_ON_PICTURES = """
-import importlib, json, sys, numpy as np
-model = importlib.import_module(sys.argv[1] + ".interpreter").Interpreter(sys.argv[2])
-model.allocate_tensors()
+import json, sys, numpy as np
+sys.path.append(sys.argv[4])
+from hazewatch import runtime, xnnpack
+if sys.argv[1] == "32-bit":
+    xnnpack.int8_delegates = lambda _: []
+model = runtime.open_interpreter(open(sys.argv[2], "rb").read())
+assert sys.argv[1] == "32-bit" or "DELEGATE" in [op["op_name"] for op in model._get_ops_details()]
 outputs = []
 for picture in np.load(sys.argv[3]):
     model.set_tensor(model.get_input_details()[0]["index"], picture[None])
@@ -52,13 +57,13 @@ def pictures(side):
 
 def largest_difference(old_python, model, side, folder):
     np.save(folder / "pictures.npy", pictures(side))
-    new, old = (
+    new, *old = (
         json.loads(
             subprocess.check_output(
-                [python, "-c", RUN_ON_PICTURES, runtime, model, "pictures.npy"], cwd=folder
+                [python, "-c", RUN_ON_PICTURES, kernels, model, "pictures.npy", EDGE], cwd=folder
             )
         )
-        for python, runtime in ((sys.executable, "ai_edge_litert"), (old_python, "tflite_runtime"))
+        for python, kernels in ((sys.executable, "64-bit"), (old_python, "64-bit"), (old_python, "32-bit"))
     )
     assert np.ptp(new) > 0
     return np.abs(np.subtract(new, old)).max()
