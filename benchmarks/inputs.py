@@ -65,6 +65,6 @@ class Inputs:
         cost_of(HAZEWATCH, "convert", run, "--out", model)
         return model
 
-    def plain_script(self, source: Path) -> Cost:
+    def plain_script(self, source: Path | str) -> Cost:
         arguments = (self.reference_model, self.scratch / "plain.csv", source)
         return cost_of(sys.executable, "-m", "plain_script", *arguments, cwd=HERE)

@@ -2,13 +2,16 @@
 
 import http.server
 import itertools
+import random
 import shutil
 import socket
 import subprocess
 import threading
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 from hazewatch.config import load_config
@@ -82,13 +85,15 @@ def http_camera(inputs: Inputs) -> None:
 
     with http.server.HTTPServer(("127.0.0.1", 0), Snapshots) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        station = Station(folder, inputs.frames(), f"http://127.0.0.1:{server.server_port}/latest.jpg")
-        show("`capture`, 1080p over HTTP", *in_turns(station.capture, rounds=ROUNDS))
+        url = f"http://127.0.0.1:{server.server_port}/latest.jpg"
+        station = Station(folder, inputs.frames(), url)
+        costs = in_turns(station.capture, lambda: inputs.plain_script(url), rounds=ROUNDS)
+        compare("`capture`, 1080p over HTTP", *costs)
         server.shutdown()
 
 
 def rtsp_camera(inputs: Inputs) -> None:
-    work = "`capture`, 1080p H.264 over RTSP, a key frame a second"
+    work = "`capture`, 1080p H.264 over RTSP, 25 frames a second and a key frame in 2 s"
     if not (shutil.which("mediamtx") and shutil.which("ffmpeg")):
         show(work, "needs mediamtx and ffmpeg")
         return
@@ -100,13 +105,21 @@ def rtsp_camera(inputs: Inputs) -> None:
         f"rtspAddress: {address}\nrtspTransports: [tcp]\n{others}paths:\n  all_others:\n"
     )
     pictures = str(inputs.frames()[0]).replace("-0.jpg", "-%d.jpg")
-    encode = ["-vf", "fps=10", "-g", "10", "-b:v", "4M", "-preset", "ultrafast", "-pix_fmt", "yuv420p"]
-    cost_of("ffmpeg", "-framerate", "1", "-i", pictures, *encode, folder / "view.mp4")
+    encode = "-vf fps=25 -g 50 -sc_threshold 0 -bf 0 -b:v 4M -preset veryfast -pix_fmt yuv420p"
+    cost_of("ffmpeg", "-framerate", "2", "-i", pictures, *encode.split(), folder / "view.mp4")
     feed = ["ffmpeg", "-re", "-stream_loop", "-1", "-i", "view.mp4", "-c", "copy", "-rtsp_transport", "tcp"]
-    station = Station(folder, inputs.frames(), f"rtsp://{address}/view")
+    url = f"rtsp://{address}/view"
+    station = Station(folder, inputs.frames(), url)
     with ExitStack() as stack:
-        for command in (["mediamtx"], [*feed, "-f", "rtsp", f"rtsp://{address}/view"]):
+        for command in (["mediamtx"], [*feed, "-f", "rtsp", url]):
             quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
             stack.callback(stack.enter_context(subprocess.Popen(command, cwd=folder, **quiet)).kill)
             time.sleep(1)
-        show(work, *in_turns(station.capture, rounds=5))
+        runs = (station.capture, lambda: inputs.plain_script(url))
+        compare(work, *in_turns(*(partial(_at_any_moment, run) for run in runs), rounds=11))
+
+
+def _at_any_moment(run: Callable[[], Cost]) -> Cost:
+    """A run that follows another at once would always start just after a key frame."""
+    time.sleep(random.uniform(0, 2))
+    return run()

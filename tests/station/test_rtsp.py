@@ -14,8 +14,9 @@ from station.rig import SCENE, free_port, listening, wait_until
 
 PASSWORD = "p@ss#word!"  # mediamtx allows no slash or colon
 ENCODERS = {
-    "h264": "-c:v libx264 -x264-params keyint=20:scenecut=0",
+    "h264": "-c:v libx264 -x264-params keyint=20:scenecut=0:bframes=2",
     "h265": "-c:v libx265 -x265-params keyint=20:scenecut=0:open-gop=0:bframes=0:log-level=none",
+    "mpeg4": "-c:v mpeg4 -g 20 -q:v 2",
 }
 FRAME = SCENE.frame()
 
@@ -27,7 +28,7 @@ pytestmark = pytest.mark.skipif(
 
 @pytest.fixture(scope="module")
 def address(tmp_path_factory):
-    """Serves /h264 and /h265 over TCP only, with a key frame every two seconds."""
+    """Serves each of ENCODERS over TCP only, with a key frame every two seconds."""
     folder, port = tmp_path_factory.mktemp("rtsp"), free_port()
     users = [
         {"user": "any", "permissions": [{"action": "publish"}]},
@@ -58,10 +59,11 @@ def address(tmp_path_factory):
         yield f"127.0.0.1:{port}"
 
 
-def test_both_codecs_give_a_whole_frame_and_never_a_grey_one(station, address):
+def test_each_codec_gives_a_whole_frame_and_never_a_grey_one(station, address):
     station.configure(
         {"name": "h264", "source": f"rtsp://me:{PASSWORD}@{address}/h264"},
         {"name": "h265", "source": f"rtsp://{address}/h265", "username": "me", "password": PASSWORD},
+        {"name": "mpeg4", "source": f"rtsp://me:{PASSWORD}@{address}/mpeg4"},
         frames={"sample_minutes": 0},
     )
     for _ in range(2):

@@ -7,15 +7,13 @@ from urllib.parse import quote
 import cv2
 
 from hazewatch.cameras import LOGIN_REFUSED, CameraError, seconds_left
+from hazewatch.cameras.key_frame import ONE_THREAD, next_key_frame
 from hazewatch.config import Camera
-from hazewatch.images import Pixels, from_bgr
+from hazewatch.images import Pixels
 
-# UDP loses packets, which smears frames. One frame needs neither sound nor a measured frame rate.
-OPTIONS = "rtsp_transport;tcp|allowed_media_types;video|fpsprobesize;0"
-# Until a key frame comes, an H.265 decoder paints on grey, and grey would read as haze.
-FRAME_TYPE = getattr(cv2, "CAP_PROP_FRAME_TYPE", None)
-KEY_FRAME = ord("I")
-KEY_FRAMES_ONLY = "|avdiscard;nonkey"  # for OpenCV 4.6, which does not tell a frame's type
+# UDP loses packets, which smears frames. One frame needs neither sound nor a study of the stream.
+# Until a key frame comes, a decoder may paint on grey, and grey would read as haze.
+OPTIONS = "rtsp_transport;tcp|allowed_media_types;video|fpsprobesize;0|probesize;32|avdiscard;nonkey"
 # FFmpeg's own words hold the address and its password, so they are only searched, never passed on.
 CAUSES = {
     b"failed: 401": CameraError(LOGIN_REFUSED, retry_seconds=0),
@@ -29,16 +27,14 @@ CAUSES = {
 
 
 def grab(camera: Camera, deadline: float) -> Pixels:
-    os.environ["OPENCV_FFMPEG_CAPTURE_OPTIONS"] = OPTIONS + ("" if FRAME_TYPE else KEY_FRAMES_ONLY)
+    os.environ["OPENCV_FFMPEG_CAPTURE_OPTIONS"] = OPTIONS
     with os.fdopen(_divert_messages(), "rb") as messages:
         milliseconds = int(1000 * seconds_left(deadline))
         limits = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, milliseconds, cv2.CAP_PROP_READ_TIMEOUT_MSEC, milliseconds]
-        if hasattr(cv2, "CAP_PROP_N_THREADS"):  # each thread holds frames, and delays the first one
-            limits += [cv2.CAP_PROP_N_THREADS, 1]
-        capture = cv2.VideoCapture(_with_login(camera), cv2.CAP_FFMPEG, limits)
+        capture = cv2.VideoCapture(_with_login(camera), cv2.CAP_FFMPEG, limits + ONE_THREAD)
         try:
             if capture.isOpened():
-                return _key_frame(capture, deadline)
+                return next_key_frame(capture, deadline)
         finally:
             capture.release()
         said = messages.read() or b""
@@ -46,17 +42,6 @@ def grab(camera: Camera, deadline: float) -> Pixels:
         "the camera did not answer in time" if time.monotonic() >= deadline else "the stream does not open"
     )
     raise next((error for words, error in CAUSES.items() if words in said), CameraError(cause))
-
-
-def _key_frame(capture: cv2.VideoCapture, deadline: float) -> Pixels:
-    while capture.grab() and time.monotonic() < deadline:
-        if not FRAME_TYPE or capture.get(FRAME_TYPE) == KEY_FRAME:
-            decoded, bgr = capture.retrieve()
-            if decoded:
-                return from_bgr(bgr)
-    raise CameraError(
-        "no key frame came; shorten the camera's key-frame interval, or raise `timeout_seconds`"
-    )
 
 
 def _with_login(camera: Camera) -> str:
