@@ -8,8 +8,8 @@ import socket
 import subprocess
 import threading
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -47,6 +47,9 @@ class Station:
             judge.judge(next(pictures), now - timedelta(hours=hours), clock_is_good=True)
         judge.save()
 
+    def add(self, settings: str) -> None:
+        self.file.write_text(self.file.read_text() + settings)
+
     def capture(self) -> Cost:
         shutil.copy(next(self.frames), self.latest)
         cost = cost_of(HAZEWATCH, "capture", "--config", self.file)
@@ -61,6 +64,28 @@ def capture(inputs: Inputs) -> None:
         station = Station(inputs.folder("station"), inputs.frames(size))
         costs = in_turns(station.capture, lambda at=station: inputs.plain_script(at.latest), rounds=ROUNDS)
         compare(f"`capture`, {name}", *costs)
+
+
+def many_cameras(inputs: Inputs) -> None:
+    for count in (5, 50):
+        station = Station(inputs.folder("station"), inputs.frames())
+        state = station.config.state_folder
+        station.add('name = "main"\n')
+        for number in range(1, count):
+            station.add(f'[[camera]]\nname = "{number}"\nsource = "latest.jpg"\n')
+            shutil.copytree(state("main"), state(str(number)))
+        show(f"`capture`, {count} cameras of 1080p", *in_turns(station.capture, rounds=7))
+
+
+def mqtt(inputs: Inputs) -> None:
+    work = "`capture`, 1080p, published to MQTT"
+    if not shutil.which("mosquitto"):
+        show(work, "needs mosquitto")
+        return
+    station, port = Station(inputs.folder("station"), inputs.frames()), _free_port()
+    station.add(f'[mqtt]\nhost = "127.0.0.1"\nport = {port}\n')
+    with _running(["mosquitto", "-p", str(port)], station.file.parent):
+        show(work, *in_turns(station.capture, rounds=ROUNDS))
 
 
 def night(inputs: Inputs) -> None:
@@ -98,8 +123,7 @@ def rtsp_camera(inputs: Inputs) -> None:
         show(work, "needs mediamtx and ffmpeg")
         return
     folder = inputs.folder("rtsp")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    address = f"127.0.0.1:{_free_port()}"
     others = "".join(f"{protocol}: false\n" for protocol in ("rtmp", "hls", "webrtc", "srt"))
     (folder / "mediamtx.yml").write_text(
         f"rtspAddress: {address}\nrtspTransports: [tcp]\n{others}paths:\n  all_others:\n"
@@ -110,13 +134,25 @@ def rtsp_camera(inputs: Inputs) -> None:
     feed = ["ffmpeg", "-re", "-stream_loop", "-1", "-i", "view.mp4", "-c", "copy", "-rtsp_transport", "tcp"]
     url = f"rtsp://{address}/view"
     station = Station(folder, inputs.frames(), url)
-    with ExitStack() as stack:
-        for command in (["mediamtx"], [*feed, "-f", "rtsp", url]):
-            quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-            stack.callback(stack.enter_context(subprocess.Popen(command, cwd=folder, **quiet)).kill)
-            time.sleep(1)
+    with _running(["mediamtx"], folder), _running([*feed, "-f", "rtsp", url], folder):
         runs = (station.capture, lambda: inputs.plain_script(url))
         compare(work, *in_turns(*(partial(_at_any_moment, run) for run in runs), rounds=11))
+
+
+def _free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def _running(command: list[str], folder: Path) -> Iterator[None]:
+    quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    with subprocess.Popen(command, cwd=folder, **quiet) as server:
+        try:
+            time.sleep(1)
+            yield
+        finally:
+            server.kill()
 
 
 def _at_any_moment(run: Callable[[], Cost]) -> Cost:

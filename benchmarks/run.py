@@ -19,6 +19,7 @@ BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
         *(readings.capture, readings.night, readings.http_camera, readings.rtsp_camera),
+        *(readings.many_cameras, readings.mqtt),
         *(bulk.folders, bulk.long_replay, bulk.inference),
         *(training.feeding, training.converting, training.time_to_accuracy),
         *(host.help_texts, host.report, host.calibrate, deploying.deploy),
