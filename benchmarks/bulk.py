@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from hazewatch.model_file import SHIPPED_MODEL
-from inputs import Inputs
+from inputs import FULL_HD, TWELVE_MEGAPIXELS, Inputs
 from timing import HAZEWATCH, HERE, cost_of, in_turns, show
 
 API = "import sys, pathlib, hazewatch; photos = sorted(pathlib.Path(sys.argv[1]).iterdir()); "
@@ -18,11 +18,12 @@ RUNTIMES = {
 
 
 def folders(inputs: Inputs) -> None:
-    for count, rounds in ((100, 5), (1000, 3)):
-        _beside_plain_loop(inputs, inputs.archive(count), count, rounds)
+    for count, size in ((1000, FULL_HD), (100, FULL_HD), (1000, (640, 480)), (100, TWELVE_MEGAPIXELS)):
+        _beside_plain_loop(inputs, count, size)
 
 
-def _beside_plain_loop(inputs: Inputs, archive: Path, count: int, rounds: int) -> None:
+def _beside_plain_loop(inputs: Inputs, count: int, size: tuple[int, int]) -> None:
+    archive = inputs.archive(count, size)
     commands = {
         "`classify`": (HAZEWATCH, "classify"),
         "`replay`": (HAZEWATCH, "replay", "--timezone=UTC"),
@@ -38,10 +39,11 @@ def _beside_plain_loop(inputs: Inputs, archive: Path, count: int, rounds: int) -
         ),
     }
     runs = [lambda command=command: cost_of(*command, archive) for command in commands.values()]
-    *costs, plain = in_turns(*runs, lambda: inputs.plain_script(archive), rounds=rounds)
+    *costs, plain = in_turns(*runs, lambda: inputs.plain_script(archive), rounds=5)
     for name, cost in zip(commands, costs, strict=True):
         rates = (f"{count / one.seconds:.0f} frames/s" for one in (cost, plain))
-        show(f"{name}, {count:,} frames of 1080p", *rates, f"{plain.seconds / cost.seconds:.1f}x as fast")
+        work = f"{name}, {count:,} frames of {size[0]}x{size[1]}"
+        show(work, *rates, f"{plain.seconds / cost.seconds:.1f}x as fast")
 
 
 def long_replay(inputs: Inputs) -> None:
