@@ -7,7 +7,7 @@ import numpy as np
 
 from hazewatch.images import Pixels, resize
 from hazewatch.sun import NIGHT_BELOW_DEGREES
-from hazewatch.verdict import Verdict
+from hazewatch.verdict import BRIGHT_NIGHT, Verdict
 
 WIDTH, HEIGHT = 96, 64
 # Clocks and logos are burnt in along the top and the bottom, and stay sharp whatever covers the lens.
@@ -30,8 +30,6 @@ FEATURELESS_BELOW = 3.0  # a step between neighbours; the densest fog on a road 
 NOISE_SPANS = 16  # what a sensor at full gain makes of a blank surface
 COVER_DIMMER_THAN = 70  # exposure control lifts fog to mid-grey, but cannot lift a cover
 COVER_COLOUR_SHARE = 0.5  # of the brightness: tape or a leaf is this saturated; fog and smog are pale
-
-BRIGHT_NIGHT = "night by the sun, but the picture is bright: check position and clock"
 
 
 class Light(NamedTuple):

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 Status = Literal["ok", "dark", "blocked", "frozen", "corrupt", "camera_error", "model_error", "busy"]
 HAZY_FROM = 50.0
+BRIGHT_NIGHT = "night by the sun, but the picture is bright: check position and clock"
 
 
 class Verdict(NamedTuple):
@@ -14,6 +15,11 @@ class Verdict(NamedTuple):
     haze_index: float | None = None
     basis: str = ""
     detail: str = ""
+
+
+def is_provisional(basis: str, haze_index: float | str | None) -> bool:
+    """A model for another task has no index, and never gets a reference to wait for."""
+    return basis == "model" and haze_index not in (None, "")
 
 
 def sigmoid(log_odds: float) -> float:

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from hazewatch.reading import REPLAY_RUN_PREFIX
+from hazewatch.verdict import is_provisional
 from hazewatch_fleet.agent.health import health
 from hazewatch_fleet.agent.installation import Json
 from hazewatch_fleet.agent.releases import check_name
@@ -65,8 +66,8 @@ def judge_health(facts: Json, clock_offset: float) -> Health:
 def _reading(row: Json) -> str:
     if row["status"] != "ok":
         return str(row["status"])
-    is_provisional = bool(row["haze_index"]) and row["basis"] != "site"
-    return f"{row['label']} {row['haze_index']}" + " (provisional)" * is_provisional
+    doubt = " (provisional)" if is_provisional(row["basis"], row["haze_index"]) else ""
+    return f"{row['label']} {row['haze_index']}{doubt}"
 
 
 def _duration(seconds: float) -> str:

@@ -57,7 +57,12 @@ def test_bad_overrides_are_explained(override, message):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("size = ", "not TOML"), ('base = "mine.toml"', "its own `base`"), ("format = 2", "newer hazewatch")],
+    [
+        ("size = ", "not TOML"),
+        ('base = "mine.toml"', "its own `base`"),
+        ("format = 2", "newer hazewatch"),
+        ("# to do", "sets nothing"),
+    ],
 )
 def test_bad_files_are_explained(tmp_path, text, message):
     (tmp_path / "mine.toml").write_text(text)

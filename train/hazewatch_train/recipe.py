@@ -168,6 +168,8 @@ def _read(source: str, folder: Path, children: tuple[Path, ...]) -> Recipe:
         fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (ValueError, RecursionError) as error:
         raise HazewatchError(f"the recipe {path} is not TOML in UTF-8: {error}") from error
+    if not fields:
+        raise HazewatchError(f'the recipe {path} sets nothing; start it with a line such as base = "haze"')
     if fields.pop("format", FORMAT) != FORMAT:
         raise HazewatchError(f"the recipe {path} is not of format {FORMAT}; it needs a newer hazewatch")
     base = _read(str(fields.pop("base")), path.parent, (*children, path)) if "base" in fields else Recipe()

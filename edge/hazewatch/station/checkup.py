@@ -27,6 +27,7 @@ from hazewatch.station.memory import Memory
 from hazewatch.station.mqtt import publish
 from hazewatch.station.run import CLOCK_SLACK_SECONDS, describe
 from hazewatch.sun import sun_elevation
+from hazewatch.verdict import BRIGHT_NIGHT
 
 LOAD_SECONDS = 120
 MISSED_RUNS = 3
@@ -153,7 +154,7 @@ def _cameras(config: Config) -> Iterator[Finding]:
     for look, outcome in outcomes:
         fix = CAMERA_FIXES.get(outcome.verdict.status, "")
         frame = f"; test frame in {outcome.frame}" if outcome.frame else ""
-        if outcome.verdict.status == "dark" and "position and clock" in outcome.verdict.detail:
+        if BRIGHT_NIGHT in outcome.verdict.detail:
             fix = "if it is day there, correct `latitude` and `longitude` (west is negative), or the clock"
         yield Finding(
             "FAIL" if fix else "ok", f"camera {look.camera.name}", describe(outcome.verdict) + frame, fix

@@ -18,7 +18,7 @@ from hazewatch.station.frames import give_way
 from hazewatch.station.look import Look, Outcome, join_details, take_looks
 from hazewatch.station.memory import Memory, load_memory, save_memory
 from hazewatch.sun import NIGHT_BELOW_DEGREES, sun_elevation
-from hazewatch.verdict import Verdict
+from hazewatch.verdict import Verdict, is_provisional
 
 FAULTS = ("frozen", "corrupt", "camera_error", "model_error")
 NIGHT_LOOK_SECONDS = 3570  # an hour, less the jitter of cron's starts
@@ -128,18 +128,13 @@ def _remember(look: Look, outcome: Outcome) -> Memory:
         memory = memory._replace(last_look=now, saw_light=verdict.status == "ok")
     if verdict.status == "dark":  # last evening's readings say nothing of this morning's air
         return memory._replace(streak=0)
-    if verdict.status != "ok" or _is_provisional(verdict):
+    if verdict.status != "ok" or is_provisional(verdict.basis, verdict.haze_index):
         return memory
     streak = memory.streak + 1 if verdict.label == memory.streak_label else 1
     agreed = look.config.mqtt is not None and streak >= look.config.mqtt.alert_after
     return memory._replace(
         streak=streak, streak_label=verdict.label, alert=verdict.label if agreed else memory.alert
     )
-
-
-def _is_provisional(verdict: Verdict | Reading) -> bool:
-    """A model for another task has no index, and never gets a reference to wait for."""
-    return verdict.basis == "model" and verdict.haze_index is not None
 
 
 def describe(verdict: Verdict | Reading) -> str:
@@ -149,6 +144,6 @@ def describe(verdict: Verdict | Reading) -> str:
         words.append(f"haze index {int(verdict.haze_index)}")  # rounding would show a clean 49.6 as 50
     if verdict.confidence is not None:
         words.append(f"confidence {verdict.confidence:.2f}")
-    if _is_provisional(verdict):
+    if is_provisional(verdict.basis, verdict.haze_index):
         words.append("provisional")
     return ", ".join(words) + (f": {verdict.detail}" if verdict.detail else "")
