@@ -24,12 +24,12 @@ def recentre(quantized: Any, exact: Any, samples: list[Pixels]) -> None:
     if len(ours) != len(theirs):
         return
     tensors = quantized.subgraphs[0].tensors
-    for own_place, place in zip(ours, theirs, strict=True):
-        operator = quantized.subgraphs[0].operators[own_place]
+    for place, (wanted, _) in zip(ours, _measure(exact, theirs, samples), strict=True):
+        operator = quantized.subgraphs[0].operators[place]
         bias = tensors[operator.inputs[2]]
         if sum(tensor.buffer == bias.buffer for tensor in tensors) > 1:  # equal biases share one
             continue
-        (wanted, _), (mean, active) = _measure(exact, place, samples), _measure(quantized, own_place, samples)
+        ((mean, active),) = _measure(quantized, [place], samples)
         steps = (wanted - mean) / np.maximum(active, LEAST_ACTIVE_SHARE) / bias.quantization.scale
         buffer = quantized.buffers[bias.buffer]
         buffer.data = (
@@ -44,19 +44,23 @@ def _convolutions(model: Any) -> list[int]:
     return [place for place, code in enumerate(codes) if code in CONVOLUTIONS]
 
 
-def _measure(model: Any, place: int, samples: list[Pixels]) -> tuple[Any, Any]:
-    """For each channel of one operator's output, its mean and how often it is not zero."""
+def _measure(model: Any, places: list[int], samples: list[Pixels]) -> list[Any]:
+    """For each channel of each of these operators' outputs, its mean and how often it is not zero."""
     cut, graph = copy.copy(model), copy.copy(model.subgraphs[0])
-    graph.operators, graph.outputs = graph.operators[: place + 1], graph.operators[place].outputs
+    graph.outputs = [graph.operators[place].outputs[0] for place in places]
+    graph.operators = graph.operators[: max(places) + 1]
     cut.subgraphs, cut.signatureDefs = [graph], None
     interpreter = open_interpreter(bytes(flatbuffer_utils.convert_object_to_bytearray(cut)))
-    (image,), (output,) = interpreter.get_input_details(), interpreter.get_output_details()
-    scale, zero = output["quantization"]
-    moments = []
+    (image,), outputs = interpreter.get_input_details(), interpreter.get_output_details()
+    moments: list[list[Any]] = [[] for _ in outputs]
     for sample in samples:
         interpreter.set_tensor(image["index"], sample[None])
         interpreter.invoke()
-        values = interpreter.get_tensor(output["index"]).reshape(-1, output["shape"][-1])
-        moments.append((values.mean(0), (values != zero).mean(0)))
-    mean, active = np.mean(moments, 0)
-    return (mean - zero) * (scale or 1), active
+        for output, seen in zip(outputs, moments, strict=True):
+            values = interpreter.get_tensor(output["index"]).reshape(-1, output["shape"][-1])
+            seen.append((values.mean(0), (values != output["quantization"][1]).mean(0)))
+    means = []
+    for output, seen in zip(outputs, moments, strict=True):
+        (mean, active), (scale, zero) = np.mean(seen, 0), output["quantization"]
+        means.append(((mean - zero) * (scale or 1), active))
+    return means
