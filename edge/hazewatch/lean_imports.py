@@ -13,7 +13,7 @@ from types import ModuleType
 # This depends on how NumPy is laid out, so any other release is imported in the ordinary way.
 NUMPY_CORES = {
     **dict.fromkeys(("1.24", "1.25", "1.26"), "numpy.core"),
-    **dict.fromkeys(("2.0", "2.1", "2.2", "2.3", "2.4"), "numpy._core"),
+    **dict.fromkeys(("2.0", "2.1", "2.2", "2.3", "2.4", "2.5", "2.6"), "numpy._core"),
 }
 
 

@@ -54,6 +54,6 @@ def test_an_unknown_numpy_is_loaded_whole():
 
 def test_the_python_api_leaves_the_libraries_whole(archive):
     code = (
-        "import sys, hazewatch; hazewatch.classify(sys.argv[1]); import cv2.typing, numpy.linalg; print('ok')"
+        "import sys, hazewatch; hazewatch.classify(sys.argv[1]); import cv2.data, numpy.linalg; print('ok')"
     )
     assert python(code, next(archive.iterdir())) == "ok\n"
