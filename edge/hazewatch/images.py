@@ -28,6 +28,10 @@ REDUCED_DECODES = (
 )
 TOO_MANY_PIXELS = f"the picture has more than {MAX_PIXELS // 10**6} megapixels"
 
+# Once a block this large has been freed, glibc keeps smaller ones for reuse (see mallopt(3)).
+# Otherwise each frame's buffers go back to the kernel, and faulting them in costs a tenth of its time.
+np.empty(16 * 2**20, np.uint8)
+
 
 def read_image(path: str | os.PathLike[str], min_side: int = WORKING_SIDE) -> Pixels:
     """Read a file as `decode` does. The content decides the format, not the name."""
