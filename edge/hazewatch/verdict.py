@@ -19,7 +19,7 @@ class Verdict(NamedTuple):
 
 def is_provisional(basis: str, haze_index: float | str | None) -> bool:
     """A model for another task has no index, and never gets a reference to wait for."""
-    return basis == "model" and haze_index not in (None, "")
+    return basis != "site" and haze_index not in (None, "")
 
 
 def sigmoid(log_odds: float) -> float:
