@@ -64,7 +64,7 @@ class Album(NamedTuple):
         skyline /= quantile(skyline[detailed]) + 1e-9
         clear_pages = max(MIN_PAGES, int((skyline >= CLEAR_FROM).sum()))
         edges = learn(np.argsort(-skyline, kind="stable")[:clear_pages])
-        if self.is_full:
+        if self.is_full:  # np.delete would load the rest of NumPy
             pages = pages[np.arange(len(pages)) != _least_needed(pages["watched"], skyline)]
         return Album(pages, edges)
 

@@ -129,7 +129,7 @@ class Edges:
         sky = _sky_above(thumbs.mean(0, dtype=np.float32), is_edge)
         is_edge[:CAPTION_ROWS] = is_edge[-CAPTION_ROWS:] = False
         is_edge[:, : SEARCH + 1] = is_edge[:, -SEARCH - 1 :] = False
-        at = is_edge.ravel().nonzero()[0]
+        at = is_edge.ravel().nonzero()[0]  # np.flatnonzero would load the rest of NumPy
         pixels = np.empty(len(at), EDGE_PIXEL)
         pixels["at"], pixels["gradient"], pixels["size"], pixels["sky"] = at, mean[at], size[at], sky.take(at)
         pixels["weight"] = np.minimum(3 * (lasting[at] - LASTING_FROM), 1)
